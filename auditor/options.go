@@ -1,0 +1,70 @@
+// Package auditor compares what Terraform was asked for, what its state says, and what Google Cloud holds.
+package auditor
+
+import (
+	"context"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/statefile"
+)
+
+// Cloud reads live resources with one set of credentials. Package gcp makes one.
+// It is safe for concurrent use, and keeps no answers between runs.
+type Cloud struct{ tf.Sealed[cloud.Provider] }
+
+// Options says what one Run audits.
+type Options struct {
+	Stacks []Stack
+
+	// ChangedOnly keeps to what each stack's plan touched, and the grants that hang on it.
+	ChangedOnly bool
+	// Settle is how long to keep reading again while findings remain that could still clear.
+	Settle time.Duration
+	// Unmanaged reports instances, firewall rules and workloads that no state holds.
+	Unmanaged bool
+	// SkipAcrossStacks leaves out the findings marked AcrossStacks, for another run to make.
+	SkipAcrossStacks bool
+	// ChangedBy looks up each resource's last change in Cloud Audit Logs.
+	ChangedBy bool
+	// ViolationSeverity grades unresolved Assured Workloads violations. The default is Info.
+	ViolationSeverity Severity
+	Ignore            []IgnoreRule
+
+	// Progress, if set, is told how many resources have been judged. Calls never overlap.
+	Progress func(done, total int)
+}
+
+// Stack is one Terraform state, with whatever shows its intent.
+type Stack struct {
+	Name string
+	// Stacks with the same Cloud share their reads.
+	Cloud *Cloud
+
+	// Load returns the current state. An error makes the stack unchecked. It is called
+	// again before findings are reported, and returns the same pointer if nothing changed.
+	Load func(context.Context) (state *statefile.State, warnings []string, err error)
+
+	Plan     *statefile.Plan // the plan that was just applied, if any
+	PlanName string          // names the plan in messages
+	Code     *statefile.Code
+
+	// Memory is the StackReport.Memory of the last run that was kept.
+	Memory []byte
+
+	// Background marks a stack that is not audited or listed in the report,
+	// and is read only for the checks across stacks.
+	Background bool
+}
+
+// IgnoreRule accepts findings. Each part that is set must match. In patterns only * is special.
+type IgnoreRule struct {
+	Stack   string // a pattern
+	Address string // a pattern; an unmanaged resource has no address, so its Resource is matched
+	Type    string // a pattern
+	Field   string // a pattern, which also matches the fields below it
+	Kind    Kind
+	Reason  string
+	Until   time.Time // when the rule stops applying; zero is never
+}

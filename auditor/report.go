@@ -1,0 +1,180 @@
+package auditor
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// Report is the result of a Run. Its JSON form is a contract, to which later versions only add.
+type Report struct {
+	Version int `json:"version"`
+	// Complete is true where something was checked and nothing was left unchecked.
+	Complete  bool          `json:"complete"`
+	Stacks    []StackReport `json:"stacks"`
+	Findings  []Finding     `json:"findings"` // worst resource first, with each resource's findings together
+	Ignored   []Finding     `json:"ignored,omitempty"`
+	Unchecked []Unchecked   `json:"unchecked"`
+	Warnings  []string      `json:"warnings"`
+	Summary   Summary       `json:"summary"`
+
+	coverage *coverage
+}
+
+// StackReport says what was read for one stack.
+type StackReport struct {
+	Name   string  `json:"name"`
+	Serial *uint64 `json:"serial,omitempty"`
+	// Intent lists its sources: "plan", "code" and "store". With none, the audit was two-way.
+	Intent  []string `json:"intent"`
+	Checked int      `json:"checked"`
+
+	// Memory is JSON that holds the intent behind open apply mismatches, and no secret.
+	// Give it to the next run as Stack.Memory. It is nil where there is nothing to keep.
+	Memory []byte `json:"-"`
+}
+
+// Unchecked is something that could not be read, and so is neither clean nor missing.
+type Unchecked struct {
+	Stack   string `json:"stack"`   // empty for a check across stacks
+	Address string `json:"address"` // empty for a whole stack
+	Reason  string `json:"reason"`
+}
+
+// Summary counts resources, and ignored findings.
+type Summary struct {
+	Checked     int            `json:"checked"`
+	Ignored     int            `json:"ignored"`
+	Unsupported map[string]int `json:"unsupported"`
+}
+
+// Kind is what a finding says happened.
+type Kind string
+
+// The kinds of finding. Later versions may add more.
+const (
+	ApplyMismatch Kind = "apply_mismatch"
+	Drift         Kind = "drift"
+	Missing       Kind = "missing"
+	Unmanaged     Kind = "unmanaged"
+	Hazard        Kind = "hazard"
+	Violation     Kind = "violation"
+)
+
+// Severity grades a finding by its consequence.
+type Severity string
+
+// The severities, from least to worst.
+const (
+	Info     Severity = "info"
+	Low      Severity = "low"
+	Medium   Severity = "medium"
+	High     Severity = "high"
+	Critical Severity = "critical"
+)
+
+var severities = []Severity{Info, Low, Medium, High, Critical}
+
+// Rank orders severities from 0 for Info. It is -1 for text that is no severity.
+func (s Severity) Rank() int { return slices.Index(severities, s) }
+
+// Confidence says whether a finding rests on evidence that could have another explanation.
+type Confidence string
+
+// The levels of confidence. An inferred finding's message says why it is.
+const (
+	Confirmed Confidence = "confirmed"
+	Inferred  Confidence = "inferred"
+)
+
+// Finding is one fault in one field of one resource.
+type Finding struct {
+	// ID is opaque and unique in a report. It lasts as long as the fault, through a change of kind or address.
+	ID         string     `json:"id"`
+	Kind       Kind       `json:"kind"`
+	Severity   Severity   `json:"severity"`
+	Confidence Confidence `json:"confidence"`
+	Stack      string     `json:"stack"`   // empty for an unmanaged resource, like Address
+	Address    string     `json:"address"` // as Terraform writes it
+	Deposed    string     `json:"deposed,omitempty"`
+	Type       string     `json:"type"`
+	Resource   string     `json:"resource"` // Google's name for it
+	Field      string     `json:"field"`    // empty for a whole resource
+
+	// A nil value is unknown, and JSON null is unset. A sensitive finding has none of the three.
+	Intent    json.RawMessage `json:"intent,omitempty"`
+	State     json.RawMessage `json:"state,omitempty"`
+	Live      json.RawMessage `json:"live,omitempty"`
+	Sensitive bool            `json:"sensitive,omitempty"`
+
+	Message   string     `json:"message"`
+	Effect    *Effect    `json:"effect,omitempty"`
+	Cause     *Cause     `json:"cause,omitempty"`
+	Fix       *Fix       `json:"fix,omitempty"`
+	ChangedBy *ChangedBy `json:"changed_by,omitempty"`
+	Location  *Location  `json:"location,omitempty"`
+
+	// Owner is the controller that made an unmanaged resource, and Import an import block for it.
+	Owner  string `json:"owner,omitempty"`
+	Import string `json:"import,omitempty"`
+
+	// AcrossStacks marks a finding that only a view of several states can show.
+	AcrossStacks bool   `json:"across_stacks,omitempty"`
+	IgnoreReason string `json:"ignore_reason,omitempty"` // only in Report.Ignored
+
+	// Fingerprint changes when the live value does, and reveals nothing of a sensitive one.
+	Fingerprint string `json:"-"`
+}
+
+// Effect is what a firewall finding does to traffic.
+type Effect struct {
+	Summary      string    `json:"summary"` // one or two sentences that cover the rest
+	NewlyAllowed []Traffic `json:"newly_allowed,omitempty"`
+	NewlyBlocked []Traffic `json:"newly_blocked,omitempty"`
+	// Instances are the first of the InstanceCount live VMs that it reaches, public ones first.
+	Instances     []Instance `json:"instances,omitempty"`
+	InstanceCount int        `json:"instance_count"`
+}
+
+// Traffic is every connection from one of Sources to one of Destinations on one of Ports.
+// Each end is a range, "tag:NAME", "serviceAccount:EMAIL" or "every VM".
+type Traffic struct {
+	Sources      []string `json:"sources"`
+	Destinations []string `json:"destinations"`
+	Ports        []string `json:"ports"` // "tcp:22", "udp:1000-2000", "icmp", "all"
+}
+
+// Instance is a live VM.
+type Instance struct {
+	Resource      string `json:"resource"`
+	PublicAddress string `json:"public_address,omitempty"`
+}
+
+// Cause is a known provider fault that fits the evidence.
+type Cause struct {
+	Summary    string `json:"summary"`
+	Issue      string `json:"issue"` // a URL
+	FixedIn    string `json:"fixed_in,omitempty"`
+	Workaround string `json:"workaround"`
+}
+
+// Fix is how to put a finding right. driftaudit never runs it.
+type Fix struct {
+	Command string `json:"command,omitempty"` // quoted for a POSIX shell
+	Warning string `json:"warning,omitempty"`
+	Console string `json:"console,omitempty"` // a URL
+}
+
+// ChangedBy is the last change to the resource, which need not be the one behind the finding.
+type ChangedBy struct {
+	Principal string    `json:"principal"`
+	Time      time.Time `json:"time"`
+	Via       string    `json:"via"` // "Terraform", "gcloud", "the console" or "the API", as the caller declared it
+	Method    string    `json:"method"`
+}
+
+// Location is where the code declares the resource.
+type Location struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}

@@ -1,0 +1,142 @@
+// Package googleauth finds Google credentials where Terraform users already keep them.
+package googleauth
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/auth/credentials"
+	"cloud.google.com/go/auth/credentials/impersonate"
+
+	"github.com/driftaudit/driftaudit/internal/textfile"
+)
+
+// IAP and service account policies cannot be read with a narrower scope.
+var scopes = []string{"https://www.googleapis.com/auth/cloud-platform"}
+
+// Silent is the logger for Google's clients, which log tokens and whole answers
+// when GOOGLE_SDK_GO_LOGGING_LEVEL is set.
+var Silent = slog.New(slog.DiscardHandler)
+
+const maxKeySize = 1 << 20
+
+// Identity says whom to call Google as. The zero Identity is Application Default Credentials.
+type Identity struct {
+	AccessToken string
+	Credentials string // a credentials file's JSON, or its path
+	Impersonate string
+	Delegates   []string
+}
+
+// FromEnvironment reads the variables that Terraform's Google provider reads.
+func FromEnvironment() Identity {
+	return Identity{
+		AccessToken: strings.TrimSpace(os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN")),
+		Credentials: cmp.Or(os.Getenv("GOOGLE_CREDENTIALS"), os.Getenv("GOOGLE_CLOUD_KEYFILE_JSON"), os.Getenv("GCLOUD_KEYFILE_JSON")),
+		Impersonate: os.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
+	}
+}
+
+// CredentialsError is a failure to get a token, as opposed to a failure of the call that needed it.
+type CredentialsError struct{ Cause error }
+
+func (e CredentialsError) Error() string { return "no Google credentials: " + e.Cause.Error() }
+func (e CredentialsError) Unwrap() error { return e.Cause }
+
+// Transport adds the identity's token to every request that it passes to base, which also
+// carries the token requests. Credentials are looked for on first use, so a run that
+// calls no Google API needs none. Use it with a client that follows no redirects.
+func (id Identity) Transport(base http.RoundTripper) http.RoundTripper {
+	return &authorizing{identity: id, base: base}
+}
+
+type authorizing struct {
+	identity Identity
+	base     http.RoundTripper
+
+	mu    sync.Mutex
+	found *auth.Credentials
+}
+
+func (a *authorizing) RoundTrip(request *http.Request) (*http.Response, error) {
+	found, err := a.credentials()
+	var token *auth.Token
+	if err == nil {
+		token, err = found.Token(request.Context())
+	}
+	if err != nil {
+		if request.Body != nil {
+			_ = request.Body.Close()
+		}
+		return nil, CredentialsError{err}
+	}
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+token.Value)
+	if project, _ := found.QuotaProjectID(request.Context()); project != "" {
+		request.Header.Set("X-Goog-User-Project", project)
+	}
+	return a.base.RoundTrip(request)
+}
+
+// credentials remembers only success, so that a daemon recovers once a key is mounted.
+func (a *authorizing) credentials() (*auth.Credentials, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.found != nil {
+		return a.found, nil
+	}
+	own, err := a.identity.ownCredentials(NewClient(a.base))
+	if err == nil && a.identity.Impersonate != "" {
+		own, err = impersonate.NewCredentials(&impersonate.CredentialsOptions{
+			TargetPrincipal: a.identity.Impersonate, Delegates: a.identity.Delegates, Scopes: scopes, Logger: Silent,
+			Client: NewClient(&authorizing{base: a.base, found: own}),
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.found = own
+	return own, nil
+}
+
+func (id Identity) ownCredentials(client *http.Client) (*auth.Credentials, error) {
+	if id.AccessToken != "" {
+		return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: staticToken(id.AccessToken)}), nil
+	}
+	options := &credentials.DetectOptions{Scopes: scopes, Client: client, Logger: Silent}
+	if id.Credentials == "" {
+		found, err := credentials.DetectDefault(options)
+		if err != nil {
+			return nil, fmt.Errorf("run `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN (%w)", err)
+		}
+		return found, nil
+	}
+	key := []byte(id.Credentials)
+	if !strings.HasPrefix(strings.TrimSpace(id.Credentials), "{") {
+		var err error
+		if key, err = textfile.Read(id.Credentials, maxKeySize); err != nil {
+			// The error would quote the value, which may be a mangled key.
+			return nil, errors.New("the credentials given are neither JSON nor the path of a readable file")
+		}
+	}
+	var file struct{ Type credentials.CredType }
+	if json.Unmarshal(key, &file) != nil {
+		return nil, errors.New("the credentials given are not valid JSON")
+	}
+	return credentials.NewCredentialsFromJSON(file.Type, key, options)
+}
+
+type staticToken string
+
+func (t staticToken) Token(context.Context) (*auth.Token, error) {
+	return &auth.Token{Value: string(t)}, nil
+}

@@ -1,0 +1,118 @@
+package tf
+
+import (
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// State is one snapshot of a Terraform state.
+type State struct {
+	Serial    *uint64 // nil in `terraform show -json` output, like Lineage
+	Lineage   string
+	Resources []Resource
+
+	indexOnce sync.Once
+	byAddress map[string]*Resource
+}
+
+// Object names one instance of a resource, in state or in a plan.
+type Object struct {
+	Address  string // module.edge["eu"].google_compute_firewall.web[0]
+	Module   string // module.edge["eu"], or "" at the root
+	Type     string
+	Name     string
+	Data     bool
+	Deposed  string // set on an object that a replacement has not destroyed yet
+	OpenTofu bool   // its provider comes from OpenTofu's registry
+}
+
+// Resource is one object in state.
+type Resource struct {
+	Object
+	Tainted bool
+
+	// Attributes stay compact JSON until they are needed: a tree of them is five times the size.
+	Attributes     string
+	SensitivePaths [][]string // as raw state marks them
+	SensitiveMask  string     // as `terraform show -json` marks them
+	Malformed      error
+}
+
+// Values parses the resource's attributes.
+func (r *Resource) Values() (value.Value, error) {
+	if r.Malformed != nil {
+		return value.Absent, r.Malformed
+	}
+	values, err := parseMarked(r.Attributes, r.SensitiveMask)
+	if err != nil {
+		return value.Absent, err
+	}
+	if values.Kind() != value.KindObject {
+		return value.Absent, errors.New("its attributes are not an object")
+	}
+	for _, path := range r.SensitivePaths {
+		values = values.WithSensitivePath(path)
+	}
+	return values, nil
+}
+
+func parseMarked(attributes, sensitiveMask string) (value.Value, error) {
+	values, err := value.Parse(attributes)
+	mask, maskErr := value.Parse(sensitiveMask)
+	return values.WithSensitive(mask), errors.Join(err, maskErr)
+}
+
+// Find returns the current object at an address, or nil.
+func (s *State) Find(address string) *Resource {
+	s.indexOnce.Do(func() {
+		s.byAddress = make(map[string]*Resource, len(s.Resources))
+		for i := range s.Resources {
+			if r := &s.Resources[i]; r.Deposed == "" {
+				s.byAddress[r.Address] = r
+			}
+		}
+	})
+	return s.byAddress[address]
+}
+
+// ModuleStep is one call on the way from the root module to a resource.
+type ModuleStep struct {
+	Name    string // edge
+	Address string // module.app.module.edge["eu"]
+}
+
+// ModulePath splits the object's module address into calls. Keys may hold dots, brackets and quotes.
+func (o *Object) ModulePath() []ModuleStep {
+	var steps []ModuleStep
+	for rest := o.Module; strings.HasPrefix(rest, "module."); rest = strings.TrimPrefix(rest, ".") {
+		rest = rest[len("module."):]
+		nameEnd := strings.IndexAny(rest+".", ".[")
+		name := rest[:nameEnd]
+		rest = rest[nameEnd:]
+		rest = rest[indexLength(rest):]
+		steps = append(steps, ModuleStep{name, o.Module[:len(o.Module)-len(rest)]})
+	}
+	return steps
+}
+
+// indexLength measures the [0] or ["key"] that text starts with, if any.
+func indexLength(text string) int {
+	if !strings.HasPrefix(text, "[") {
+		return 0
+	}
+	quoted := false
+	for i := 1; i < len(text); i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+		case text[i] == '"':
+			quoted = !quoted
+		case text[i] == ']' && !quoted:
+			return i + 1
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,85 @@
+package statefile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/pretty"
+
+	"github.com/driftaudit/driftaudit/internal/textfile"
+)
+
+var errBinaryPlan = errors.New("it is a binary plan; run `terraform show -json` on it, and give the result to --plan")
+
+// decode streams one JSON object into target. Its errors never quote the input, which holds secrets.
+func decode[T any](r io.Reader, target *T) error {
+	text := bufio.NewReaderSize(textfile.NewReader(r, MaxSize), 64<<10)
+	head, err := text.Peek(512)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	switch head = bytes.TrimSpace(head); {
+	case len(head) == 0 && err != nil:
+		return errors.New("it is empty; check the command that wrote it, and whether an apply is writing it now")
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return errBinaryPlan
+	case bytes.HasPrefix(head, []byte("<")):
+		return errors.New("it is HTML or XML, such as a login page; check the address and the credentials")
+	case len(head) > 0 && head[0] != '{':
+		return errors.New("it is not a JSON object; save only the command's standard output, with -json where it has that flag")
+	}
+	return explainDecoding(json.UnmarshalRead(text, target, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)))
+}
+
+func explainDecoding(err error) error {
+	var (
+		tooLarge textfile.TooLargeError
+		syntax   *jsontext.SyntacticError
+		semantic *json.SemanticError
+	)
+	switch {
+	case errors.As(err, &tooLarge):
+		return tooLarge
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("it is truncated; fetch or write it again, once any running apply has finished")
+	case errors.As(err, &syntax) && strings.Contains(syntax.Err.Error(), "max depth"):
+		return errors.New("it is nested deeper than the limit of 10,000 levels")
+	case errors.As(err, &syntax):
+		return fmt.Errorf("it is not valid JSON at byte %d; fetch or write it again, with nothing else in the file", syntax.ByteOffset)
+	case errors.As(err, &semantic):
+		return fmt.Errorf("the value near byte %d is not what Terraform writes there; fetch or write it again", semantic.ByteOffset)
+	default:
+		return err
+	}
+}
+
+// compactJSON is any JSON value, kept as text without its white space.
+type compactJSON string
+
+func (c *compactJSON) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	raw, err := decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	*c = compactJSON(pretty.Ugly(raw))
+	return nil
+}
+
+// present records that a key was there, and skips its value.
+type present bool
+
+func (p *present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	*p = decoder.PeekKind() != 'n'
+	return decoder.SkipValue()
+}
+
+// fromGoogle reports whether a resource type's attributes are worth keeping in memory.
+func fromGoogle(resourceType string) bool { return strings.HasPrefix(resourceType, "google_") }
+
+func fromOpenTofu(provider string) bool { return strings.Contains(provider, "opentofu.org/") }
