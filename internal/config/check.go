@@ -1,0 +1,112 @@
+package config
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/driftaudit/driftaudit/internal/safeurl"
+)
+
+// check reports the faults that a value's type does not rule out. A value that failed
+// to decode is empty and already reported, so presence is asked of the decoder.
+func (d *decoder) check(c *Config) {
+	if c.Stacks != nil && len(c.Stacks) == 0 {
+		d.fault("stacks", "it needs at least one stack")
+	}
+	stackNames := map[string]string{}
+	for i := range c.Stacks {
+		d.checkStack(&c.Stacks[i], fmt.Sprintf("stacks[%d]", i), stackNames)
+	}
+	for i := range c.Ignore {
+		if path := fmt.Sprintf("ignore[%d]", i); d.count(path, "stack", "address", "type", "field", "kind") == 0 {
+			d.fault(path, "it would hide every finding; give a stack, address, type, field or kind")
+		}
+	}
+	alertIDs := map[string]string{}
+	for i := range c.Alerts {
+		d.checkAlert(&c.Alerts[i], fmt.Sprintf("alerts[%d]", i), alertIDs)
+		d.checkRoute(&c.Alerts[i], fmt.Sprintf("alerts[%d]", i), c.Stacks)
+	}
+	if scheme, rest, isURL := strings.Cut(c.Store, "://"); isURL && (scheme != "gs" || rest == "" || rest[0] == '/') {
+		d.fault("store", "expected a folder or gs://bucket/prefix")
+	}
+	if c.Listen != "" {
+		_, port, _ := net.SplitHostPort(c.Listen)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			d.fault("listen", `expected a host and port, such as 127.0.0.1:8080, or ":8080" for every interface`)
+		}
+	}
+}
+
+func (d *decoder) count(path string, keys ...string) int {
+	return len(slices.DeleteFunc(keys, func(key string) bool { return !d.has(path, key) }))
+}
+
+func (d *decoder) checkStack(stack *Stack, path string, seen map[string]string) {
+	if first, taken := seen[stack.Name]; taken && stack.Name != "" {
+		d.fault(path+".name", "%q is a duplicate of the name on line %d", stack.Name, d.lines[first])
+	}
+	seen[stack.Name] = path + ".name"
+	if strings.ContainsFunc(stack.Name, unicode.IsControl) {
+		d.fault(path+".name", "it must be one line of text")
+	}
+	if d.count(path, "state", "dir") == 0 {
+		d.fault(path, "it needs state, dir or both")
+	}
+	for _, key := range []string{"workspace", "backend_config"} {
+		if d.has(path, key) && d.has(path, "state") {
+			d.fault(join(path, key), "it helps to find the state from dir, so it cannot go with state")
+		}
+	}
+	if stack.Impersonate != "" && !strings.Contains(stack.Impersonate, "@") {
+		d.fault(path+".impersonate", "expected a service account's email address")
+	}
+}
+
+func (d *decoder) checkAlert(alert *Alert, path string, seen map[string]string) {
+	if d.count(path, string(Slack), string(Webhook), string(Alertmanager)) != 1 {
+		d.fault(path, "it needs exactly one of slack, webhook and alertmanager")
+		return
+	}
+	if d.has(path, "secret") && !d.has(path, string(Webhook)) {
+		d.fault(path+".secret", "only a webhook is signed")
+	} else if _, err := alert.Secret.SigningKey(); err != nil {
+		d.fault(path+".secret", "%v", err)
+	}
+	if d.has(path, "remind") && d.has(path, string(Alertmanager)) {
+		d.fault(path+".remind", "Alertmanager sends its own reminders; set its repeat_interval")
+	}
+	service, url := alert.Target()
+	if url == "" {
+		return
+	}
+	if _, err := safeurl.Parse(string(url)); err != nil {
+		d.fault(join(path, string(service)), "%v", err)
+	}
+	if first, taken := seen[alert.ID()]; taken {
+		d.fault(path, "it cannot be told from the destination on line %d; give each a name of its own", d.lines[first])
+	}
+	seen[alert.ID()] = path
+}
+
+// checkRoute catches a misspelt stack, which would otherwise silence the destination.
+func (d *decoder) checkRoute(alert *Alert, path string, stacks []Stack) {
+	if alert.Stacks != nil && len(alert.Stacks) == 0 {
+		d.fault(path+".stacks", "it names no stack; leave it out to hear of all")
+	}
+	for i, pattern := range alert.Stacks {
+		// What follows a slash may be a path that only a glob will find.
+		root, _, _ := strings.Cut(pattern, "/")
+		fits := func(stack Stack) bool {
+			stackRoot, _, _ := strings.Cut(stack.Name, "/")
+			return stackRoot == root
+		}
+		if pattern != "" && !strings.Contains(root, "*") && !slices.ContainsFunc(stacks, fits) {
+			d.fault(fmt.Sprintf("%s.stacks[%d]", path, i), "no stack is named %q", pattern)
+		}
+	}
+}
