@@ -1,0 +1,165 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/auditor"
+)
+
+// Severities lists the severities, worst first.
+var Severities = []auditor.Severity{auditor.Critical, auditor.High, auditor.Medium, auditor.Low, auditor.Info}
+
+// maxNames is how many of a list of names a sentence gives.
+const maxNames = 5
+
+// Verdict sums a report up in a line. Only a complete audit can be called clean.
+func Verdict(report *auditor.Report) string {
+	var counts []string
+	for _, severity := range Severities {
+		n := 0
+		for i := range report.Findings {
+			if report.Findings[i].Severity == severity {
+				n++
+			}
+		}
+		if n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, severity))
+		}
+	}
+	found := Count(len(report.Findings), "finding") + ": " + strings.Join(counts, ", ") + "."
+	switch {
+	case report.Complete && len(report.Findings) == 0:
+		return "No findings."
+	case report.Complete:
+		return found
+	case len(report.Findings) > 0:
+		return found + " The audit is incomplete."
+	case report.Summary.Checked == 0:
+		return "The audit is incomplete: nothing was checked."
+	default:
+		return "The audit is incomplete, so it cannot rule out drift."
+	}
+}
+
+// Coverage says, in printable sentences, what was and was not checked.
+func Coverage(report *auditor.Report) []string {
+	tally := fmt.Sprintf("%s checked in %s; %s not checked",
+		Count(report.Summary.Checked, "resource"), Count(len(report.Stacks), "stack"), countUnchecked(report.Unchecked))
+	if report.Summary.Ignored > 0 {
+		tally += "; " + Count(report.Summary.Ignored, "finding") + " ignored"
+	}
+	lines := []string{tally + "."}
+	if unsupported := report.Summary.Unsupported; len(unsupported) > 0 {
+		types := slices.Sorted(maps.Keys(unsupported))
+		slices.SortStableFunc(types, func(a, b string) int { return cmp.Compare(unsupported[b], unsupported[a]) })
+		total := 0
+		for i, name := range types {
+			total += unsupported[name]
+			types[i] = fmt.Sprintf("%s (%d)", name, unsupported[name])
+		}
+		lines = append(lines, Printable(fmt.Sprintf("%s not audited, by type: %s.", Count(total, "resource"), someOf(types))))
+	}
+	var twoWay []string
+	for _, stack := range report.Stacks {
+		if len(stack.Intent) == 0 && stack.Checked > 0 {
+			twoWay = append(twoWay, stack.Name)
+		}
+	}
+	if len(twoWay) == len(report.Stacks) && twoWay != nil {
+		lines = append(lines, "Two-way audit, of state against cloud. Give a plan or the code to catch what an apply dropped.")
+	} else if twoWay != nil {
+		lines = append(lines, Printable("Two-way audit, with no plan or code to show intent: "+someOf(twoWay)+"."))
+	}
+	return lines
+}
+
+func countUnchecked(unchecked []auditor.Unchecked) string {
+	stacks, resources := map[string]bool{}, map[[2]string]bool{}
+	across := 0
+	for _, item := range unchecked {
+		switch {
+		case item.Address != "":
+			resources[[2]string{item.Stack, item.Address}] = true
+		case item.Stack != "":
+			stacks[item.Stack] = true
+		default:
+			across++
+		}
+	}
+	var parts []string
+	if len(stacks) > 0 {
+		parts = append(parts, Count(len(stacks), "stack"))
+	}
+	if len(resources) > 0 {
+		parts = append(parts, Count(len(resources), "resource"))
+	}
+	if across > 0 {
+		parts = append(parts, Count(across, "comparison")+" across stacks")
+	}
+	return cmp.Or(strings.Join(parts, " and "), "0")
+}
+
+// Gap is what one cause left unchecked in one stack.
+type Gap struct {
+	Stack, Reason string
+	Addresses     []string // none for a whole stack
+}
+
+// Gaps groups what was not checked, since one denied list can leave thousands of resources so.
+func Gaps(report *auditor.Report) []Gap {
+	var gaps []Gap
+	index := map[[2]string]int{}
+	for _, item := range report.Unchecked {
+		key := [2]string{item.Stack, item.Reason}
+		i, seen := index[key]
+		if !seen {
+			i, index[key] = len(gaps), len(gaps)
+			gaps = append(gaps, Gap{Stack: item.Stack, Reason: item.Reason})
+		}
+		if item.Address != "" {
+			gaps[i].Addresses = append(gaps[i].Addresses, item.Address)
+		}
+	}
+	return gaps
+}
+
+// Subject names what the gap covers.
+func (g Gap) Subject() string {
+	switch {
+	case g.Stack == "" && g.Addresses == nil:
+		return "across stacks"
+	case g.Stack == "":
+		return someOf(g.Addresses)
+	case g.Addresses == nil:
+		return g.Stack
+	default:
+		return g.Stack + ": " + someOf(g.Addresses)
+	}
+}
+
+// String gives the gap on one printable line.
+func (g Gap) String() string {
+	return Printable(g.Subject() + ": " + g.Cause())
+}
+
+// Cause is the reason, less the name of a stack that is named by its file.
+func (g Gap) Cause() string { return strings.TrimPrefix(g.Reason, g.Stack+": ") }
+
+func someOf(names []string) string {
+	if len(names) <= maxNames {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
+}
+
+// Count gives a number with its noun.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

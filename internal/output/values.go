@@ -1,0 +1,152 @@
+package output
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/driftaudit/driftaudit/auditor"
+)
+
+// People are shown this much of a value. JSON has all of it.
+const (
+	maxValueLines = 12
+	maxLineLength = 300
+)
+
+// Column is one view of a field: intent, state or cloud.
+type Column struct {
+	Title string
+	Lines []Line
+}
+
+// Line is a scalar, or one element of a collection. Its text is printable.
+type Line struct {
+	Text string
+	// Remark is set where the text is ours, such as "(unset)".
+	Remark bool
+	// Differs is set where another column lacks the line.
+	Differs bool
+}
+
+// Columns lays out the values that a finding has, to be shown side by side.
+func Columns(finding *auditor.Finding) []Column {
+	if finding.Sensitive {
+		return nil
+	}
+	var columns []Column
+	for _, view := range []struct {
+		title string
+		value json.RawMessage
+	}{{"intent", finding.Intent}, {"state", finding.State}, {"cloud", finding.Live}} {
+		if view.value != nil {
+			columns = append(columns, Column{view.title, valueLines(gjson.ParseBytes(view.value))})
+		}
+	}
+	holders := map[string]int{}
+	for i, column := range columns {
+		for _, line := range column.Lines {
+			if holders[line.Text] == i {
+				holders[line.Text]++
+			}
+		}
+	}
+	for i, column := range columns {
+		for j, line := range column.Lines {
+			column.Lines[j].Differs = holders[line.Text] < len(columns)
+			column.Lines[j].Text = Printable(shorten(line.Text, maxLineLength))
+		}
+		columns[i].Lines = abridge(column.Lines)
+	}
+	return columns
+}
+
+// abridge cuts a long collection, and keeps the lines that differ before any other.
+func abridge(lines []Line) []Line {
+	if len(lines) <= maxValueLines {
+		return lines
+	}
+	kept := slices.DeleteFunc(slices.Clone(lines), func(line Line) bool { return !line.Differs })
+	remark := "(%d more, the same in each)"
+	if len(kept) >= maxValueLines {
+		kept, remark = kept[:maxValueLines-1], "(%d more)"
+	}
+	return append(kept, Line{Text: fmt.Sprintf(remark, len(lines)-len(kept)), Remark: true})
+}
+
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}
+
+func valueLines(value gjson.Result) []Line {
+	switch {
+	case value.Type == gjson.Null:
+		return []Line{{Text: "(unset)", Remark: true}}
+	case value.Type != gjson.JSON:
+		return []Line{{Text: inline(value)}}
+	case value.Get("#").Int() == 1 && value.IsArray() && value.Get("0").IsObject():
+		return valueLines(value.Get("0")) // Terraform keeps a single block in a list.
+	}
+	var lines []Line
+	for _, element := range elements(value) {
+		lines = append(lines, Line{Text: element})
+	}
+	if lines == nil {
+		return []Line{{Text: "(none)", Remark: true}}
+	}
+	return lines
+}
+
+func elements(collection gjson.Result) []string {
+	var texts []string
+	collection.ForEach(func(key, element gjson.Result) bool {
+		if collection.IsObject() {
+			texts = append(texts, quoteIfOdd(key.Str)+" = "+inline(element))
+		} else {
+			texts = append(texts, inline(element))
+		}
+		return true
+	})
+	return texts
+}
+
+func inline(value gjson.Result) string {
+	switch {
+	case value.IsArray():
+		return "[" + strings.Join(elements(value), ", ") + "]"
+	case value.IsObject():
+		return "{" + strings.Join(elements(value), ", ") + "}"
+	case value.Type == gjson.String:
+		return quoteIfOdd(value.Str)
+	default:
+		return value.Raw
+	}
+}
+
+// quoteIfOdd leaves names, ranges and addresses bare, and quotes what could pass for anything else.
+func quoteIfOdd(text string) string {
+	odd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r)
+	}
+	if text == "" || text == "null" || strings.HasPrefix(text, "::") || strings.ContainsFunc(text, odd) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// joined puts a column on one line.
+func (c Column) joined() string {
+	texts := make([]string, len(c.Lines))
+	for i, line := range c.Lines {
+		texts[i] = line.Text
+	}
+	return strings.Join(texts, ", ")
+}
