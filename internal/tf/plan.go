@@ -26,11 +26,11 @@ type Change struct {
 	After, AfterSensitive, AfterUnknown string
 }
 
-// Values parses the object as it was before the apply, and as it should be after it.
-func (c *Change) Values() (before, after value.Value, err error) {
-	before, beforeErr := parseMarked(c.Before, c.BeforeSensitive)
-	after, afterErr := parseMarked(c.After, c.AfterSensitive)
-	unknown, unknownErr := value.Parse(c.AfterUnknown)
+// Values parses the named attributes of the object, or all of them, as they were before the apply and should be after it.
+func (c *Change) Values(only ...string) (before, after value.Value, err error) {
+	before, beforeErr := parseMarked(c.Before, c.BeforeSensitive, only)
+	after, afterErr := parseMarked(c.After, c.AfterSensitive, only)
+	unknown, unknownErr := value.Pick(c.AfterUnknown, only)
 	return before, after.WithUnknown(unknown), errors.Join(beforeErr, afterErr, unknownErr)
 }
 

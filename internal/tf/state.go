@@ -41,12 +41,12 @@ type Resource struct {
 	Malformed      error
 }
 
-// Values parses the resource's attributes.
-func (r *Resource) Values() (value.Value, error) {
+// Values parses the named attributes of the resource, or all of them.
+func (r *Resource) Values(only ...string) (value.Value, error) {
 	if r.Malformed != nil {
 		return value.Absent, r.Malformed
 	}
-	values, err := parseMarked(r.Attributes, r.SensitiveMask)
+	values, err := parseMarked(r.Attributes, r.SensitiveMask, only)
 	if err != nil {
 		return value.Absent, err
 	}
@@ -59,9 +59,9 @@ func (r *Resource) Values() (value.Value, error) {
 	return values, nil
 }
 
-func parseMarked(attributes, sensitiveMask string) (value.Value, error) {
-	values, err := value.Parse(attributes)
-	mask, maskErr := value.Parse(sensitiveMask)
+func parseMarked(attributes, sensitiveMask string, only []string) (value.Value, error) {
+	values, err := value.Pick(attributes, only)
+	mask, maskErr := value.Pick(sensitiveMask, only)
 	return values.WithSensitive(mask), errors.Join(err, maskErr)
 }
 

@@ -14,7 +14,12 @@ const MaxDepth = 64
 
 // Parse reads JSON that a decoder has already validated. Empty text is Absent.
 func Parse(validJSON string) (Value, error) {
-	var p parser
+	return Pick(validJSON, nil)
+}
+
+// Pick is Parse for an object of which only some attributes are needed.
+func Pick(validJSON string, names []string) (Value, error) {
+	p := parser{only: names}
 	v := p.parse(gjson.Parse(validJSON), 0)
 	if p.tooDeep {
 		return Absent, fmt.Errorf("values are nested more than %d levels deep", MaxDepth)
@@ -24,6 +29,7 @@ func Parse(validJSON string) (Value, error) {
 
 type parser struct {
 	open    []Member // members of the containers being read, so that each is allocated once
+	only    []string // the top-level attributes to keep, or nil for all
 	tooDeep bool
 }
 
@@ -56,6 +62,9 @@ func (p *parser) container(r gjson.Result, depth int) Value {
 	}
 	start := len(p.open)
 	r.ForEach(func(key, item gjson.Result) bool {
+		if depth == 0 && p.only != nil && !slices.Contains(p.only, key.Str) {
+			return true
+		}
 		member := Member{key.Str, p.parse(item, depth+1)}
 		p.open = append(p.open, member)
 		return !p.tooDeep

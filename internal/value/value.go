@@ -30,6 +30,7 @@ const (
 type Value struct {
 	kind      Kind
 	sensitive bool
+	blank     bool
 	text      string
 	members   []Member
 }
@@ -46,6 +47,8 @@ var (
 	Unknown   = Value{kind: KindUnknown}
 	Something = Value{kind: KindSomething}
 	Null      = Value{kind: KindNull}
+	// Blank is a "" that was set on purpose, such as a label's value. It is not Empty.
+	Blank = Value{kind: KindString, blank: true}
 )
 
 // String makes a string value.
@@ -114,7 +117,7 @@ func (v Value) Empty() bool {
 	case KindNumber:
 		return v.text == "0"
 	case KindString:
-		return v.text == ""
+		return v.text == "" && !v.blank
 	case KindList, KindObject:
 		return len(v.members) == 0
 	default:

@@ -1,0 +1,185 @@
+package fields
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// Block is a row for a block that appears at most once. Leaving it out is leaving out all its attributes.
+type Block[L, C any] struct {
+	name   string
+	rows   []Row[C]
+	live   func(L) C
+	chosen bool
+	gate   func(L, value.Value) (bool, error)
+}
+
+// In audits the attributes of a single block. A nil part is read as an empty one.
+func In[L, C any](name string, live func(L) *C, rows ...Row[*C]) *Block[L, *C] {
+	empty := new(C)
+	return &Block[L, *C]{name: name, rows: rows, live: func(l L) *C {
+		if part := live(l); part != nil {
+			return part
+		}
+		return empty
+	}}
+}
+
+// From audits attributes that the API keeps in a part of the resource, and Terraform does not.
+func From[L, C any](live func(L) *C, rows ...Row[*C]) *Block[L, *C] { return In("", live, rows...) }
+
+// Chosen marks a block that Google fills in when it is omitted.
+func (b *Block[L, C]) Chosen() *Block[L, C] { b.chosen = true; return b }
+
+// When audits the block only where gate says so. It is given state's value, and an error makes the block unchecked.
+func (b *Block[L, C]) When(gate func(live L, state value.Value) (bool, error)) *Block[L, C] {
+	b.gate = gate
+	return b
+}
+
+func (b *Block[L, C]) walk(w *walker, parent views, live L) {
+	own := parent
+	if b.name != "" {
+		own = parent.get(b.name)
+		if b.chosen && own.after.Empty() {
+			own.after = value.Unknown
+		}
+		own = own.each(func(list value.Value) value.Value { return list.Index(0) })
+		w.enter(b.name, "0")
+		defer w.leave(2)
+	}
+	if own.state.Kind() == value.KindAbsent {
+		return
+	}
+	if b.gate != nil {
+		open, err := b.gate(live, own.state)
+		if err != nil {
+			w.visitor.Unreadable((&Reading{Path: w.path}).Field(), err)
+		}
+		if !open || err != nil {
+			return
+		}
+	}
+	walkRows(w, b.rows, own, b.live(live))
+}
+
+func (b *Block[L, C]) describe(prefix string) []Coverage {
+	if b.name != "" {
+		prefix += b.name + "."
+	}
+	return describeRows(b.rows, prefix)
+}
+
+// List is a row for a repeated block. Which elements there are is one field, and each
+// element that both state and the cloud have is then audited by its own rows.
+type List[L, E any] struct {
+	rule      Rule
+	rows      []Row[E]
+	live      func(L) []E
+	label     string
+	liveLabel func(E) string
+	key       *Comparison
+	skip      func(s *Subject, label string) bool
+	assess    func(L, Difference) Assessment
+}
+
+// Each audits a repeated block by position. label is the attribute that names an element in reports.
+func Each[L, E any](name string, severity Severity, live func(L) []E, label string, liveLabel func(E) string, rows ...Row[E]) *List[L, E] {
+	return &List[L, E]{rule: Rule{Name: name, Compare: sameSize, Severity: severity}, rows: rows, live: live, label: label, liveLabel: liveLabel}
+}
+
+// Keyed matches elements by their labels, never by position.
+func (l *List[L, E]) Keyed(key Comparison) *List[L, E] {
+	l.key, l.rule.Compare = &key, SetOf(key)
+	return l
+}
+
+// Except leaves out the elements that something else answers for.
+func (l *List[L, E]) Except(skip func(s *Subject, label string) bool) *List[L, E] {
+	l.skip = skip
+	return l
+}
+
+// Chosen marks a list that Google fills in when it is omitted.
+func (l *List[L, E]) Chosen() *List[L, E] { l.rule.Omitted = GoogleChooses; return l }
+
+// Replaces marks a list that Terraform replaces the resource to change.
+func (l *List[L, E]) Replaces() *List[L, E] { l.rule.Disruption = Replaces; return l }
+
+// Grade lets the values decide the severity and the wording.
+func (l *List[L, E]) Grade(assess func(L, Difference) Assessment) *List[L, E] {
+	l.assess, l.rule.Graded = assess, true
+	return l
+}
+
+func (l *List[L, E]) walk(w *walker, parent views, live L) {
+	w.enter(l.rule.Name)
+	defer w.leave(1)
+	own, elements := parent.get(l.rule.Name), l.live(live)
+	liveLabels := value.ListOf(elements, func(e E) value.Value { return value.String(l.liveLabel(e)) })
+
+	labels, held := own.each(func(list value.Value) value.Value { return l.kept(w, l.labels(list)) }), l.kept(w, liveLabels)
+	if w.worthVisiting(&l.rule, &labels, held) {
+		reading := w.reading(&l.rule, parent.state, labels, held)
+		if l.assess != nil {
+			reading.assess = func(d Difference) Assessment { return l.assess(live, d) }
+		}
+		w.visitor.Visit(reading)
+	}
+	for i := range own.state.Len() {
+		state := own.state.Index(i)
+		label := state.Get(l.label)
+		match := l.find(w, liveLabels, label, i)
+		if match < 0 || l.skip != nil && l.skip(w.subject, label.Text()) {
+			continue
+		}
+		planned := func(list value.Value) value.Value {
+			if at := l.find(w, l.labels(list), label, i); at >= 0 {
+				return list.Index(at)
+			}
+			return value.Unknown
+		}
+		w.enter(strconv.Itoa(i))
+		walkRows(w, l.rows, views{state, planned(own.before), planned(own.after)}, elements[match])
+		w.leave(1)
+	}
+}
+
+func (l *List[L, E]) labels(list value.Value) value.Value {
+	return list.Map(func(element value.Value) value.Value {
+		label := element.Get(l.label)
+		if l.key == nil && !label.Known() { // only the count matters
+			return value.String("")
+		}
+		return label
+	})
+}
+
+func (l *List[L, E]) kept(w *walker, labels value.Value) value.Value {
+	if l.skip == nil || labels.Len() == 0 {
+		return labels
+	}
+	kept := slices.DeleteFunc(slices.Clone(labels.Members()), func(m value.Member) bool { return l.skip(w.subject, m.Value.Text()) })
+	return value.ListOf(kept, func(m value.Member) value.Value { return m.Value }).SensitiveIf(labels.Sensitive())
+}
+
+// find returns the index of the element that matches state's, or -1.
+func (l *List[L, E]) find(w *walker, labels, label value.Value, position int) int {
+	if l.key != nil {
+		return slices.IndexFunc(labels.Members(), func(m value.Member) bool { return m.Value.Known() && l.key.Same(w.lookups, label, m.Value) })
+	}
+	if position < labels.Len() {
+		return position
+	}
+	return -1
+}
+
+func (l *List[L, E]) describe(prefix string) []Coverage {
+	var parts []string
+	if l.key != nil {
+		parts = []string{l.rule.Name + "." + l.label}
+	}
+	return append(describeRule(&l.rule, prefix, parts), describeRows(l.rows, prefix+l.rule.Name+".")...)
+}

@@ -1,0 +1,168 @@
+// Package fields is the vocabulary of the tables that say how each attribute of a
+// resource type is read from the cloud, compared and graded.
+package fields
+
+import (
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// Severity grades a difference by its consequence.
+type Severity int
+
+// The severities. The zero Severity is none.
+const (
+	Info Severity = iota + 1
+	Low
+	Medium
+	High
+	Critical
+)
+
+func (s Severity) String() string {
+	return [...]string{"", "info", "low", "medium", "high", "critical"}[s]
+}
+
+// Omitted says what an attribute that is not set means.
+type Omitted int
+
+const (
+	// MeansEmpty is for an attribute that is then empty in the cloud, or has its default.
+	MeansEmpty Omitted = iota
+	// GoogleChooses is for an attribute that then carries no intent, though state records what was chosen.
+	GoogleChooses
+	// NotRecorded is for an attribute that the provider then does not read back, so state says nothing either.
+	NotRecorded
+)
+
+// Disruption is what Terraform does to a resource to change an attribute.
+type Disruption int
+
+// The disruptions, from least to worst.
+const (
+	InPlace Disruption = iota
+	StopsVM
+	Replaces
+)
+
+// Rule is how one attribute is judged.
+type Rule struct {
+	Name       string
+	Compare    Comparison
+	Severity   Severity
+	Graded     bool // the severity depends on the values
+	Omitted    Omitted
+	Default    value.Value
+	Disruption Disruption
+}
+
+// Subject is what Terraform's files say about one resource. Before and After are absent without a plan.
+type Subject struct {
+	State, Before, After value.Value
+	Created              bool // the plan makes a new object
+	Planned, Code        tf.Written
+
+	// Managed reports whether a resource in any state holds the identity with this key.
+	Managed func(key string) bool
+	// Remembered lists paths with intent from an earlier run. They are visited even where all views agree.
+	Remembered [][]string
+}
+
+// Written returns an argument as the applied plan shows it or, where that cannot tell, as the code does.
+// The caveat says why a finding that rests on it is only inferred.
+func (s *Subject) Written(name string) (written value.Value, caveat string) {
+	written = s.Planned.Get(name)
+	if code := s.Code.Get(name); s.Planned.Block == nil || written.Kind() != value.KindAbsent && !written.WhollyKnown() && code.WhollyKnown() {
+		return code, CodeCaveat
+	}
+	return written, "a plan does not show ignore_changes or whole expressions"
+}
+
+// CodeCaveat is why a finding that rests on the code is only inferred.
+const CodeCaveat = "the code may be ahead of the last apply"
+
+// Ask is intent that overrides the plan's values and state, for a field that opts in.
+type Ask struct {
+	Path   []string
+	Value  value.Value
+	Source string // "the code sets an email"
+	Caveat string
+}
+
+// Difference is a live value that is not the wanted one.
+type Difference struct {
+	Want, Got      value.Value
+	Extra, Lacking []string    // of a set: what only Got has, and what only Want has
+	Key            string      // of a map
+	Parent         value.Value // the block of state that holds the attribute
+	Mismatch       bool        // the evidence points at the apply
+}
+
+// Assessment grades a Difference. Whatever is left zero comes from the Rule.
+type Assessment struct {
+	Severity Severity
+	// Summary is a clause such as "the VM has no service account".
+	Summary string
+	// Discreet is set where Summary quotes no value, and so suits a sensitive field too.
+	Discreet bool
+}
+
+// Reading is one field of one resource, in every view. It is valid only during the visit that receives it.
+type Reading struct {
+	*Rule
+	Path                       []string
+	Key                        string // of a map; it is usually the last step of Path
+	State, Before, After, Live value.Value
+	Ask                        *Ask
+	Sensitive                  bool
+
+	parent  value.Value
+	lookups Lookups
+	assess  func(Difference) Assessment
+}
+
+// Field is the path as a user writes it: network_interface[0].access_config, labels.env.
+func (r *Reading) Field() string {
+	var field strings.Builder
+	for i, step := range r.Path {
+		switch {
+		case i == 0:
+			field.WriteString(step)
+		case step != "" && strings.Trim(step, "0123456789") == "" && (r.Key == "" || i < len(r.Path)-1):
+			field.WriteString("[" + step + "]")
+		default:
+			field.WriteString("." + step)
+		}
+	}
+	return field.String()
+}
+
+// Same reports whether two values of this field mean the same.
+func (r *Reading) Same(a, b value.Value) bool {
+	if !a.Set() && a.Known() && r.Default.Known() {
+		a = r.Default
+	}
+	if !b.Set() && b.Known() && r.Default.Known() {
+		b = r.Default
+	}
+	return r.Compare.Same(r.lookups, a, b)
+}
+
+// Assess grades the live value against the wanted one.
+func (r *Reading) Assess(want value.Value, mismatch bool) (Difference, Assessment) {
+	difference := Difference{Want: want, Got: r.Live, Key: r.Key, Parent: r.parent, Mismatch: mismatch}
+	if r.Compare.subtract != nil && want.Known() {
+		difference.Extra = r.Compare.subtract(r.lookups, r.Live, want)
+		difference.Lacking = r.Compare.subtract(r.lookups, want, r.Live)
+	}
+	var assessment Assessment
+	if r.assess != nil {
+		assessment = r.assess(difference)
+	}
+	if assessment.Severity == 0 {
+		assessment.Severity = r.Severity
+	}
+	return difference, assessment
+}

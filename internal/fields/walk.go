@@ -1,0 +1,146 @@
+package fields
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// Row is one line of the table of a resource whose live form is an L.
+type Row[L any] interface {
+	walk(w *walker, parent views, live L)
+	describe(prefix string) []Coverage
+}
+
+// Visitor receives what a walk finds.
+type Visitor interface {
+	Visit(*Reading)
+	// Unreadable reports a part of the resource that rests on a read that failed.
+	Unreadable(field string, err error)
+}
+
+// Walk visits the fields of one resource, leaving out those in which all views are plainly the same.
+func Walk[L any](rows []Row[L], subject *Subject, live L, asks []Ask, lookups Lookups, visitor Visitor) {
+	w := &walker{subject: subject, asks: asks, lookups: lookups, visitor: visitor, path: make([]string, 0, 8)}
+	walkRows(w, rows, views{subject.State, subject.Before, subject.After}, live)
+}
+
+func walkRows[L any](w *walker, rows []Row[L], parent views, live L) {
+	for _, row := range rows {
+		row.walk(w, parent, live)
+	}
+}
+
+type walker struct {
+	subject *Subject
+	asks    []Ask
+	lookups Lookups
+	visitor Visitor
+	path    []string
+}
+
+// views is one block or attribute in state, and before and after the plan.
+type views struct{ state, before, after value.Value }
+
+func (v views) each(convert func(value.Value) value.Value) views {
+	return views{convert(v.state), convert(v.before), convert(v.after)}
+}
+
+func (v views) get(name string) views {
+	return views{v.state.Get(name), v.before.Get(name), v.after.Get(name)}
+}
+
+func (w *walker) enter(steps ...string) { w.path = append(w.path, steps...) }
+func (w *walker) leave(steps int)       { w.path = w.path[:len(w.path)-steps] }
+
+func (w *walker) ask() *Ask {
+	for i := range w.asks {
+		if slices.Equal(w.asks[i].Path, w.path) {
+			return &w.asks[i]
+		}
+	}
+	return nil
+}
+
+// singledOut reports whether the current field has intent from outside the plan's values.
+func (w *walker) singledOut() bool {
+	return w.ask() != nil || slices.ContainsFunc(w.subject.Remembered, func(path []string) bool { return slices.Equal(path, w.path) })
+}
+
+// worthVisiting applies what the rule says of omitted attributes, and reports whether anything is left to judge.
+func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
+	if rule.Omitted != MeansEmpty && v.after.Empty() {
+		v.after = value.Unknown
+	}
+	unrecorded := rule.Omitted == NotRecorded && v.state.Empty() || rule.Omitted == GoogleChooses && v.state.Kind() == value.KindNull
+	if unrecorded && !v.after.Set() && !w.singledOut() {
+		return false
+	}
+	if !v.state.Known() || !live.Known() { // an older provider's state lacks it, or the API does not return it
+		return false
+	}
+	return w.singledOut() || !plainlySame(v.state, live) || v.after.Kind() >= value.KindSomething && !plainlySame(v.after, live)
+}
+
+func plainlySame(a, b value.Value) bool { return a.Empty() && b.Empty() || value.Identical(a, b) }
+
+func (w *walker) reading(rule *Rule, parent value.Value, v views, live value.Value) *Reading {
+	if v.after.Known() && !v.after.WhollyKnown() {
+		v.after = value.Something.SensitiveIf(v.after.Sensitive())
+	}
+	reading := &Reading{
+		Rule: rule, Path: w.path, State: v.state, Before: v.before, After: v.after, Live: live,
+		Ask: w.ask(), parent: parent, lookups: w.lookups,
+	}
+	reading.Sensitive = v.state.Sensitive() || v.before.Sensitive() || v.after.Sensitive() || live.Sensitive() ||
+		reading.Ask != nil && reading.Ask.Value.Sensitive()
+	return reading
+}
+
+// Excuse is why an attribute is not audited.
+type Excuse string
+
+// The only reasons not to audit an attribute.
+const (
+	OutputOnly    Excuse = "output-only"
+	InputOnly     Excuse = "input-only"
+	BetaOnly      Excuse = "beta-only"
+	TerraformOnly Excuse = "Terraform-only"
+)
+
+// Coverage is what a table says of one attribute. An excused block covers all that is in it.
+type Coverage struct {
+	Path   string // without indexes: network_interface.access_config.nat_ip
+	Rule   *Rule  // set where the attribute is audited
+	With   string // the audited attribute that this one is compared as a part of
+	Excuse Excuse
+}
+
+// Describe lists what the rows cover.
+func Describe[L any](rows []Row[L]) []Coverage { return describeRows(rows, "") }
+
+func describeRows[L any](rows []Row[L], prefix string) []Coverage {
+	var all []Coverage
+	for _, row := range rows {
+		all = append(all, row.describe(prefix)...)
+	}
+	return all
+}
+
+func describeRule(rule *Rule, prefix string, parts []string) []Coverage {
+	all := []Coverage{{Path: prefix + rule.Name, Rule: rule}}
+	for _, part := range parts {
+		all = append(all, Coverage{Path: prefix + part, With: prefix + rule.Name})
+	}
+	return all
+}
+
+// Excused lists attributes, separated by white space, that are not audited.
+func Excused(excuse Excuse, paths string) []Coverage {
+	var all []Coverage
+	for path := range strings.FieldsSeq(paths) {
+		all = append(all, Coverage{Path: path, Excuse: excuse})
+	}
+	return all
+}
