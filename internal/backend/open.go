@@ -49,7 +49,9 @@ func openRemote(scheme, rest string, o Options) (*Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		//AZURE
+		if isBlobHost(address.Hostname()) {
+			return openBlobURL(rest)
+		}
 		return openURL(address)
 	case "gs":
 		bucket, key, s, err := splitAddress(rest, "gs://BUCKET/OBJECT")
@@ -57,7 +59,32 @@ func openRemote(scheme, rest string, o Options) (*Source, error) {
 			return nil, err
 		}
 		return openGCS(bucket, key, s, o)
-	//MORE
+	case "s3":
+		bucket, key, s, err := splitAddress(rest, "s3://BUCKET/KEY", "region", "profile", "endpoint", "dynamodb_table")
+		if err != nil {
+			return nil, err
+		}
+		// No block says how this state is locked or addressed, so take what works with most servers.
+		s.values["use_lockfile"] = cty.True
+		s.values["use_path_style"] = cty.BoolVal(s3Endpoint(s) != "")
+		return openS3(bucket, key, s)
+	case "azblob":
+		container, key, s, err := splitAddress(rest, "azblob://CONTAINER/BLOB")
+		if err != nil {
+			return nil, err
+		}
+		return openAzure(&azureContainer{container: container, settings: s}, key)
+	case "tfe":
+		const form = "tfe://HOST/ORGANIZATION/WORKSPACE"
+		host, key, s, err := splitAddress(rest, form)
+		if err != nil {
+			return nil, err
+		}
+		organization, workspace, _ := strings.Cut(key, "/")
+		if organization == "" || workspace == "" || strings.ContainsAny(workspace, "/"+wildcards) {
+			return nil, errors.New("write it as " + form)
+		}
+		return openHCP(host, organization, workspace, s)
 	default:
 		return nil, errors.New("it is not supported; use a path, gs://, s3://, azblob://, https:// or tfe://, or " + pullAdvice)
 	}
@@ -65,15 +92,22 @@ func openRemote(scheme, rest string, o Options) (*Source, error) {
 
 const pullAdvice = "run `terraform state pull | driftaudit audit --state -`"
 
-// splitAddress takes apart HOST/KEY?QUERY. The key is not URL-encoded, as in the clouds' own
-// tools, and a question mark with no equals sign after it is a wildcard.
-func splitAddress(rest, form string, parameters ...string) (host, key string, s settings, err error) {
-	query := ""
-	if equals := strings.LastIndex(rest, "="); equals >= 0 {
-		if mark := strings.LastIndex(rest[:equals], "?"); mark >= 0 {
-			rest, query = rest[:mark], rest[mark+1:]
+// cutQuery takes a question mark for a wildcard, unless a parameter follows it.
+func cutQuery(address string) (before, query string) {
+	for i := range len(address) {
+		if address[i] != '?' {
+			continue
+		}
+		if name, _, ok := strings.Cut(address[i+1:], "="); ok && !strings.ContainsAny(name, "?/") {
+			return address[:i], address[i+1:]
 		}
 	}
+	return address, ""
+}
+
+// splitAddress takes apart HOST/KEY?QUERY. As in the clouds' own tools, the key is not URL-encoded.
+func splitAddress(rest, form string, parameters ...string) (host, key string, s settings, err error) {
+	rest, query := cutQuery(rest)
 	host, key, _ = strings.Cut(rest, "/")
 	if parsed, err := url.Parse("//" + host); err != nil || parsed.Host != host || host == "" || key == "" || strings.ContainsAny(host, "*") ||
 		strings.Contains(host, ":") && strings.Contains(key, "@") {

@@ -1,0 +1,103 @@
+package tfcode
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+const (
+	maxConstantOperators = 64
+	maxExponent          = 256 // in bits; 1e999999999 would take minutes to write out
+)
+
+// Constant evaluates an expression that needs no variables, functions or loops.
+func Constant(expression hclsyntax.Expression) (cty.Value, bool) {
+	operators := 0
+	if !isCheap(expression, &operators, false) {
+		return cty.NilVal, false
+	}
+	result, diagnostics := expression.Value(nil)
+	if diagnostics.HasErrors() || !result.IsWhollyKnown() {
+		return cty.NilVal, false
+	}
+	return result, true
+}
+
+// isCheap admits the constants whose evaluation is bounded by their length. Text
+// may not be an operand, since it could be converted to a number of any size.
+func isCheap(expression hclsyntax.Expression, operators *int, operand bool) bool {
+	all := func(operand bool, parts ...hclsyntax.Expression) bool {
+		return !slices.ContainsFunc(parts, func(part hclsyntax.Expression) bool { return !isCheap(part, operators, operand) })
+	}
+	another := func() bool {
+		*operators++
+		return *operators <= maxConstantOperators
+	}
+	switch e := expression.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		if e.Val.Type() != cty.Number {
+			return !operand || e.Val.Type() != cty.String
+		}
+		number := e.Val.AsBigFloat()
+		exponent := number.MantExp(nil)
+		return !number.IsInf() && max(exponent, -exponent) <= maxExponent
+	case *hclsyntax.TemplateExpr:
+		return all(operand, e.Parts...) && !operand
+	case *hclsyntax.TemplateWrapExpr:
+		return all(operand, e.Wrapped)
+	case *hclsyntax.ParenthesesExpr:
+		return all(operand, e.Expression)
+	case *hclsyntax.TupleConsExpr:
+		return all(operand, e.Exprs...)
+	case *hclsyntax.ObjectConsExpr:
+		return !slices.ContainsFunc(e.Items, func(item hclsyntax.ObjectConsItem) bool { return !all(operand, item.KeyExpr, item.ValueExpr) })
+	case *hclsyntax.ObjectConsKeyExpr:
+		return !e.ForceNonLiteral && hcl.ExprAsKeyword(e.Wrapped) != "" || all(operand, e.Wrapped)
+	case *hclsyntax.UnaryOpExpr:
+		return another() && all(true, e.Val)
+	case *hclsyntax.BinaryOpExpr:
+		return another() && all(true, e.LHS, e.RHS)
+	case *hclsyntax.ConditionalExpr:
+		return another() && all(operand, e.Condition, e.TrueResult, e.FalseResult)
+	default:
+		return false
+	}
+}
+
+// Text returns the value of a constant string, and otherwise "".
+func Text(expression hclsyntax.Expression) string {
+	if text, ok := Constant(expression); ok && text.Type() == cty.String && !text.IsNull() {
+		return text.AsString()
+	}
+	return ""
+}
+
+// Reference returns the traversal of an expression that is one reference, bare or as "${reference}", and otherwise nil.
+func Reference(expression hclsyntax.Expression) hcl.Traversal {
+	switch e := expression.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		return e.Traversal
+	case *hclsyntax.TemplateWrapExpr:
+		return Reference(e.Wrapped)
+	case *hclsyntax.ParenthesesExpr:
+		return Reference(e.Expression)
+	default:
+		return nil
+	}
+}
+
+// Unquoted parses the code that a constant string holds, as JSON and old Terraform write types and
+// attribute paths. It returns any other expression as it is.
+func Unquoted(expression hclsyntax.Expression) hclsyntax.Expression {
+	text := []byte(Text(expression))
+	if len(text) == 0 || checkNesting(text, "", hclsyntax.LexExpression) != nil {
+		return expression
+	}
+	if parsed, diagnostics := hclsyntax.ParseExpression(text, expression.Range().Filename, expression.Range().Start); !diagnostics.HasErrors() {
+		return parsed
+	}
+	return expression
+}

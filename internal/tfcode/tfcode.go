@@ -1,0 +1,167 @@
+// Package tfcode parses the files of a Terraform folder. JSON files come back in the
+// shape of the native syntax, so that readers deal with one kind of tree.
+package tfcode
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/driftaudit/driftaudit/internal/textfile"
+)
+
+// MaxFileSize is the largest file of code that is read, in bytes.
+const MaxFileSize = 32 << 20
+
+// Problem is a fault in a user's files. It never quotes a value, which may be a secret.
+type Problem struct {
+	File    string
+	Line    int // zero for the whole file or folder
+	Message string
+}
+
+// At makes a Problem.
+func At(where hcl.Range, format string, args ...any) Problem {
+	return Problem{where.Filename, where.Start.Line, fmt.Sprintf(format, args...)}
+}
+
+func (p Problem) String() string {
+	if p.Line == 0 {
+		return p.File + ": " + p.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Message)
+}
+
+// Summarize makes one error of problems, or returns nil if there are none.
+func Summarize(problems []Problem) error {
+	switch len(problems) {
+	case 0:
+		return nil
+	case 1:
+		return errors.New(problems[0].String())
+	default:
+		return fmt.Errorf("%s (and %d more)", problems[0], len(problems)-1)
+	}
+}
+
+// Folder holds the top-level blocks of one module, in the order of its files.
+type Folder struct {
+	Blocks    []*hclsyntax.Block
+	Overrides []*hclsyntax.Block // from override files
+}
+
+// Load parses the code in dir. A file that has problems is left out, and the rest are still read.
+func Load(dir string) (Folder, []Problem) {
+	var (
+		folder   Folder
+		problems []Problem
+	)
+	names, err := Files(dir, ".tf", ".tofu", ".tf.json", ".tofu.json")
+	if err == nil && len(names) == 0 {
+		err = errors.New("it holds no .tf, .tofu or .tf.json files; give the folder where terraform is run")
+	}
+	if err != nil {
+		return folder, []Problem{unreadable(dir, err)}
+	}
+	for _, name := range names {
+		base, isJSON := strings.CutSuffix(name, ".json")
+		stem, isTerraform := strings.CutSuffix(base, ".tf")
+		if _, shadowed := slices.BinarySearch(names, stem+".tofu"+name[len(base):]); isTerraform && shadowed {
+			continue
+		}
+		body, found := parseFile(filepath.Join(dir, name), isJSON, inFile)
+		if problems = append(problems, found...); len(found) > 0 {
+			continue
+		}
+		if stem = strings.TrimSuffix(base, filepath.Ext(base)); stem == "override" || strings.HasSuffix(stem, "_override") {
+			folder.Overrides = append(folder.Overrides, body.Blocks...)
+		} else {
+			folder.Blocks = append(folder.Blocks, body.Blocks...)
+		}
+	}
+	return folder, problems
+}
+
+// Files lists, in order, the files in dir that have one of the endings and that Terraform does not pass over.
+func Files(dir string, endings ...string) ([]string, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, errors.New("it is not a folder; give the folder where terraform is run")
+	}
+	entries, err := os.ReadDir(filepath.Clean(dir))
+	var names []string
+	for _, entry := range entries {
+		name := entry.Name()
+		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) }) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// Values parses a file of variables or of backend arguments.
+func Values(path string) (*hclsyntax.Body, []Problem) {
+	return parseFile(path, strings.HasSuffix(path, ".json"), inValues)
+}
+
+// JSONValues is Values for a file that is JSON, whatever its name.
+func JSONValues(path string) (*hclsyntax.Body, []Problem) { return parseFile(path, true, inValues) }
+
+func parseFile(path string, isJSON bool, where place) (*hclsyntax.Body, []Problem) {
+	text, err := textfile.Read(path, MaxFileSize)
+	if err != nil {
+		return nil, []Problem{unreadable(path, err)}
+	}
+	name := filepath.ToSlash(path)
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, []Problem{{File: name, Message: "it is not text, or is UTF-16 with no byte-order mark; save it as UTF-8"}}
+	}
+	if isJSON {
+		return parseJSON(text, name, where)
+	}
+	if problems := checkNesting(text, name, hclsyntax.LexConfig); problems != nil {
+		return nil, problems
+	}
+	file, diagnostics := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return nil, syntaxProblem(name, diagnostics)
+	}
+	return file.Body.(*hclsyntax.Body), nil
+}
+
+func unreadable(path string, err error) Problem {
+	if cause := errors.Unwrap(err); cause != nil {
+		err = cause // without the path
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("it does not exist")
+	}
+	return Problem{File: filepath.ToSlash(path), Message: err.Error()}
+}
+
+// syntaxProblem keeps the first error, since the rest follow from it, and drops its detail, which quotes the code.
+func syntaxProblem(name string, diagnostics hcl.Diagnostics) []Problem {
+	first := diagnostics[0]
+	problem := Problem{File: name, Message: "syntax error: " + first.Summary}
+	if first.Subject != nil {
+		problem.Line = first.Subject.Start.Line
+	}
+	return []Problem{problem}
+}
+
+// DataDir is where `terraform init` keeps what it knows of the root module in dir.
+func DataDir(dir string) string {
+	data := cmp.Or(os.Getenv("TF_DATA_DIR"), ".terraform")
+	if filepath.IsAbs(data) {
+		return data
+	}
+	return filepath.Join(dir, data)
+}
