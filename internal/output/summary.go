@@ -61,7 +61,7 @@ func Coverage(report *auditor.Report) []string {
 			total += unsupported[name]
 			types[i] = fmt.Sprintf("%s (%d)", name, unsupported[name])
 		}
-		lines = append(lines, Printable(fmt.Sprintf("%s not audited, by type: %s.", Count(total, "resource"), someOf(types))))
+		lines = append(lines, Printable(fmt.Sprintf("%s not audited, by type: %s.", Count(total, "resource"), SomeOf(types))))
 	}
 	var twoWay []string
 	for _, stack := range report.Stacks {
@@ -72,7 +72,7 @@ func Coverage(report *auditor.Report) []string {
 	if len(twoWay) == len(report.Stacks) && twoWay != nil {
 		lines = append(lines, "Two-way audit, of state against cloud. Give a plan or the code to catch what an apply dropped.")
 	} else if twoWay != nil {
-		lines = append(lines, Printable("Two-way audit, with no plan or code to show intent: "+someOf(twoWay)+"."))
+		lines = append(lines, Printable("Two-way audit, with no plan or code to show intent: "+SomeOf(twoWay)+"."))
 	}
 	return lines
 }
@@ -133,11 +133,11 @@ func (g Gap) Subject() string {
 	case g.Stack == "" && g.Addresses == nil:
 		return "across stacks"
 	case g.Stack == "":
-		return someOf(g.Addresses)
+		return SomeOf(g.Addresses)
 	case g.Addresses == nil:
 		return g.Stack
 	default:
-		return g.Stack + ": " + someOf(g.Addresses)
+		return g.Stack + ": " + SomeOf(g.Addresses)
 	}
 }
 
@@ -149,7 +149,8 @@ func (g Gap) String() string {
 // Cause is the reason, less the name of a stack that is named by its file.
 func (g Gap) Cause() string { return strings.TrimPrefix(g.Reason, g.Stack+": ") }
 
-func someOf(names []string) string {
+// SomeOf lists the first few names, and counts the rest.
+func SomeOf(names []string) string {
 	if len(names) <= maxNames {
 		return strings.Join(names, ", ")
 	}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/runner"
+)
+
+// auditFlags says what to audit, and how.
+type auditFlags struct {
+	stackFlags
+	plan        string
+	changedOnly bool
+	settle      time.Duration
+	unmanaged   bool
+	changedBy   bool
+	endpoint    string
+}
+
+func newAuditCommand() *cobra.Command {
+	var audit auditFlags
+	var reporting reportFlags
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Audit stacks once and print a report",
+		Long: `Audit compares each stack's state with Google Cloud and, given a plan or the
+code, with what was asked for.
+
+A SOURCE is a path, "-" for standard input, or the URL of a remote state
+(gs://, s3://, https:// and others). For --state it may be a glob.
+
+Exit codes:
+  0  everything was checked, with no finding at or above --fail-on
+  1  an error, something was not checked, or nothing was
+  2  a finding at or above --fail-on`,
+		Example: `  # A Terraform folder: its backend block finds the state, its code gives intent
+  driftaudit audit --dir infra/network
+
+  # Did the apply do what the plan said?
+  terraform show -json tfplan > plan.json
+  terraform apply tfplan
+  driftaudit audit --dir . --plan plan.json --changed-only --settle 2m
+
+  # Every state in a bucket, and whatever none of them manages
+  driftaudit audit --state 'gs://acme-tfstate/**/*.tfstate' --unmanaged
+
+  # Any backend at all
+  terraform state pull | driftaudit audit --state -`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := audit.run(cmd)
+			if err != nil {
+				return err
+			}
+			if err := reporting.write(cmd, report); err != nil {
+				return err
+			}
+			return reporting.exitCode(report)
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	audit.stackFlags.add(cmd)
+	flags.StringVar(&audit.plan, "plan", "", "the `SOURCE` of the plan that was just applied, as JSON")
+	flags.BoolVar(&audit.changedOnly, "changed-only", false, "keep to what the plan touched, and the grants that hang on it")
+	flags.DurationVar(&audit.settle, "settle", 0, "read again until the findings clear, for up to this `DURATION`")
+	flags.BoolVar(&audit.unmanaged, "unmanaged", false, "also report what is in the cloud and in no state")
+	flags.BoolVar(&audit.changedBy, "changed-by", false, "look up who last changed each resource that has a finding")
+	reporting.add(cmd)
+	addEndpointFlag(cmd, &audit.endpoint)
+	return cmd
+}
+
+func (f *auditFlags) check(cmd *cobra.Command) error {
+	switch {
+	case cmd.Flags().Changed("plan") && f.plan == "":
+		return errors.New("--plan is empty")
+	case f.changedOnly && f.plan == "":
+		return errors.New("--changed-only needs --plan, to know what changed")
+	case f.settle < 0:
+		return errors.New("--settle cannot be negative")
+	case f.plan == "-" && f.readsStdin():
+		return errors.New("--state and --plan cannot both read standard input")
+	default:
+		return f.stackFlags.check(cmd)
+	}
+}
+
+// run does the audit that the flags describe.
+func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
+	if err := f.check(cmd); err != nil {
+		return nil, usageError(cmd, err)
+	}
+	cfg, err := f.configuration()
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Flags().Changed("unmanaged") {
+		cfg.Unmanaged = f.unmanaged
+	}
+	if cmd.Flags().Changed("changed-by") {
+		cfg.ChangedBy = f.changedBy
+	}
+	stacks, err := runner.New(cfg, runner.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
+	if err != nil {
+		return nil, err
+	}
+
+	progress := startProgress(cmd.ErrOrStderr())
+	defer progress.stop()
+	options, err := stacks.Prepare(cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	options.ChangedOnly, options.Settle, options.Progress = f.changedOnly, f.settle, progress.update
+	return auditor.Run(cmd.Context(), options)
+}

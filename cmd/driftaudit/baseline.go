@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/output"
+)
+
+func newBaselineCommand() *cobra.Command {
+	var audit auditFlags
+	var reason, until string
+	cmd := &cobra.Command{
+		Use:   "baseline --config FILE",
+		Short: "Print ignore rules that accept today's findings",
+		Long: `Baseline audits the configured stacks and prints an ignore rule for each finding,
+so that from now on only new ones are reported. Read the rules before you keep
+them: each also hides any later change to the same field.
+
+It exits 1 if anything was not checked, since rules may then be missing.`,
+		Example: `  driftaudit baseline --config driftaudit.yaml --until 2027-03-01 > rules.yaml
+  cat rules.yaml >> driftaudit.yaml`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := checkBaselineFlags(audit.configFile, reason, until); err != nil {
+				return usageError(cmd, err)
+			}
+			report, err := audit.run(cmd)
+			if err != nil {
+				return err
+			}
+			if _, err := cmd.OutOrStdout().Write(ignoreRules(report.Findings, reason, until)); err != nil {
+				return err
+			}
+			if explainGaps(cmd.ErrOrStderr(), report); !report.Complete {
+				return exitIncomplete
+			}
+			return nil
+		},
+	}
+	cmd.Flags().SortFlags = false
+	audit.addConfigured(cmd)
+	cmd.Flags().StringVar(&reason, "reason", "there before the first audit", "the `TEXT` that each rule gives as its reason")
+	cmd.Flags().StringVar(&until, "until", "", "the last `DATE` on which the rules apply, such as 2027-03-01")
+	addEndpointFlag(cmd, &audit.endpoint)
+	return cmd
+}
+
+func checkBaselineFlags(configFile, reason, until string) error {
+	switch {
+	case configFile == "":
+		return errors.New("baseline needs --config, since rules name stacks as that file does")
+	case strings.TrimSpace(reason) == "":
+		return errors.New("--reason is empty")
+	case until == "":
+		return nil
+	}
+	var expiry config.Expiry
+	if err := expiry.UnmarshalText([]byte(until)); err != nil {
+		return fmt.Errorf("--until: %w", err)
+	}
+	if time.Time(expiry).Before(time.Now()) {
+		return errors.New("--until is in the past, so the rules would accept nothing")
+	}
+	return nil
+}
+
+// ignoreRules writes the "ignore" key of a configuration. It begins with a line break,
+// so that it can follow a file whose last line lacks one.
+func ignoreRules(findings []auditor.Finding, reason, until string) []byte {
+	if len(findings) == 0 {
+		return []byte("\n# There are no findings to accept.\n")
+	}
+	out := bytes.NewBufferString("\n# If the configuration already has ignore rules, add these to its list.\nignore:\n")
+	written := map[string]bool{}
+	for _, finding := range findings {
+		var keys []string
+		for _, pair := range [][2]string{
+			{"stack", finding.Stack}, {"address", cmp.Or(finding.Address, finding.Resource)},
+			{"field", finding.Field}, {"kind", string(finding.Kind)}, {"reason", reason}, {"until", until},
+		} {
+			if pair[1] != "" {
+				keys = append(keys, pair[0]+": "+yamlString(pair[1]))
+			}
+		}
+		if rule := strings.Join(keys, "\n    "); !written[rule] {
+			written[rule] = true
+			fmt.Fprintf(out, "  # %s\n  - %s\n", output.Printable(string(finding.Severity)+": "+finding.Message), rule)
+		}
+	}
+	return out.Bytes()
+}
+
+// yamlString quotes text so that the loader reads it back unchanged. Go's escapes are all YAML's too.
+func yamlString(text string) string {
+	return strconv.Quote(strings.ReplaceAll(text, "${", "$${"))
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/output"
+)
+
+// never is the --fail-on that no finding reaches.
+const never auditor.Severity = "never"
+
+// maxComplaints is how many causes of an incomplete audit go to standard error. The report has them all.
+const maxComplaints = 20
+
+// reportFlags says how to print a report, and what it means for the exit code.
+type reportFlags struct {
+	format      output.Format
+	failOn      auditor.Severity
+	showIgnored bool
+}
+
+func (f *reportFlags) add(cmd *cobra.Command) {
+	f.addFormat(cmd)
+	f.failOn = auditor.Low
+	levels := choice[auditor.Severity]{&f.failOn, append(slices.Clone(output.Severities), never)}
+	cmd.Flags().Var(levels, "fail-on", "the least `SEVERITY` that exits 2: "+levels.list())
+	cmd.Flags().BoolVar(&f.showIgnored, "show-ignored", false, "list the findings that ignore rules accept")
+}
+
+func (f *reportFlags) addFormat(cmd *cobra.Command) {
+	f.format = output.Text
+	formats := choice[output.Format]{&f.format, output.Formats}
+	cmd.Flags().Var(formats, "format", "the report's `FORMAT`: "+formats.list())
+}
+
+// write prints the report, and says on standard error why it is incomplete, if it is.
+func (f *reportFlags) write(cmd *cobra.Command, report *auditor.Report) error {
+	width, toTerminal := terminalWidth(cmd.OutOrStdout())
+	options := output.Options{
+		Format: f.format, ShowIgnored: f.showIgnored, Version: currentVersion(),
+		Width: width, Color: toTerminal && os.Getenv("NO_COLOR") == "",
+	}
+	if f.failOn != never {
+		options.FailOn = f.failOn
+	}
+	err := output.Write(cmd.OutOrStdout(), report, options)
+	// Someone who is reading the text report has just been told.
+	if _, watched := terminalWidth(cmd.ErrOrStderr()); !watched || !toTerminal || f.format != output.Text {
+		explainGaps(cmd.ErrOrStderr(), report)
+	}
+	if err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
+}
+
+func explainGaps(stderr io.Writer, report *auditor.Report) {
+	gaps := output.Gaps(report)
+	for _, gap := range gaps[:min(len(gaps), maxComplaints)] {
+		complain(stderr, "not checked: "+gap.String())
+	}
+	switch {
+	case len(gaps) > maxComplaints:
+		complain(stderr, fmt.Sprintf("not checked: %d more", len(gaps)-maxComplaints))
+	case len(gaps) == 0 && !report.Complete:
+		complain(stderr, "nothing was checked: no resource in scope is of a type that driftaudit audits")
+	}
+}
+
+func (f *reportFlags) exitCode(report *auditor.Report) error {
+	fails := func(finding auditor.Finding) bool { return finding.Severity.Rank() >= f.failOn.Rank() }
+	switch {
+	case f.failOn != never && slices.ContainsFunc(report.Findings, fails):
+		return exitFindings
+	case !report.Complete:
+		return exitIncomplete
+	default:
+		return nil
+	}
+}
+
+// terminalWidth reports whether w is a terminal that understands escape sequences, and how wide it is.
+func terminalWidth(w io.Writer) (int, bool) {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0, false
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	return max(width, 0), err == nil
+}
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	value   *T
+	allowed []T
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+func (c choice[T]) Type() string   { return "string" }
+
+func (c choice[T]) Set(text string) error {
+	word := T(strings.ToLower(text))
+	if !slices.Contains(c.allowed, word) {
+		return fmt.Errorf("use %s", c.list())
+	}
+	*c.value = word
+	return nil
+}
+
+func (c choice[T]) list() string {
+	words := make([]string, len(c.allowed))
+	for i, word := range c.allowed {
+		words[i] = string(word)
+	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}

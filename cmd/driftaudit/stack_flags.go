@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/internal/config"
+)
+
+// stackFlags says which stacks there are, and which of them to audit.
+type stackFlags struct {
+	states, dirs  []string
+	workspace     string
+	backendConfig []string
+	configFile    string
+	selection     []string
+}
+
+func (f *stackFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.states, "state", nil, "audit the state at `SOURCE` (repeatable)")
+	flags.StringArrayVar(&f.dirs, "dir", nil, "audit the Terraform folder `DIR`; with --state, take only its code (repeatable)")
+	flags.StringVar(&f.workspace, "workspace", "", "the `NAME` of the workspace of --dir")
+	flags.StringArrayVar(&f.backendConfig, "backend-config", nil, "complete the backend block of --dir with a file or `KEY=VALUE` (repeatable)")
+	f.addConfigured(cmd)
+}
+
+// addConfigured adds only the flags for the stacks of a configuration file.
+func (f *stackFlags) addConfigured(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.configFile, "config", "", "read stacks and ignore rules from `FILE`")
+	cmd.Flags().StringArrayVar(&f.selection, "stack", nil, "audit only the stack with this `NAME` (repeatable)")
+}
+
+func (f *stackFlags) check(cmd *cobra.Command) error {
+	switch {
+	case slices.Contains(f.states, "") || slices.Contains(f.dirs, "") || cmd.Flags().Changed("config") && f.configFile == "":
+		return errors.New("--state, --dir or --config is empty; is a variable unset?")
+	case len(f.states)+len(f.dirs) == 0 && f.configFile == "":
+		return errors.New("there is nothing to audit: give --dir, --state or --config")
+	case len(f.states) > 0 && len(f.dirs) > 0 && len(f.states) != len(f.dirs):
+		return fmt.Errorf("each --dir gives the code for one --state, in order, but there are %d and %d of them; --config can mix the two freely", len(f.dirs), len(f.states))
+	case (f.workspace != "" || f.backendConfig != nil) && (len(f.dirs) == 0 || len(f.states) > 0):
+		return errors.New("--workspace and --backend-config find the state of a --dir, so they need --dir without --state")
+	default:
+		return nil
+	}
+}
+
+func (f *stackFlags) readsStdin() bool { return slices.Contains(f.states, "-") }
+
+// configuration returns the configuration file, if there is one, with the stacks of the command line added.
+func (f *stackFlags) configuration() (*config.Config, error) {
+	cfg := &config.Config{}
+	if f.configFile != "" {
+		var err error
+		if cfg, err = config.Load(f.configFile); err != nil {
+			return nil, err
+		}
+	}
+	for i := range max(len(f.states), len(f.dirs)) {
+		stack := config.Stack{Workspace: f.workspace, BackendConfig: f.backendConfig}
+		if f.states != nil {
+			stack.State = f.states[i]
+		}
+		if f.dirs != nil {
+			stack.Dir = f.dirs[i]
+		}
+		cfg.Stacks = append(cfg.Stacks, stack)
+	}
+	return cfg, nil
+}
+
+// noArguments does not repeat the argument, which could be a URL with a password.
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	message := cmd.Name() + " takes flags, not arguments"
+	if cmd.Flags().Lookup("state") != nil {
+		message += ": put --dir before a folder and --state before a state, and quote a glob"
+	}
+	return usageError(cmd, errors.New(message))
+}
