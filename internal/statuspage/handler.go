@@ -1,18 +1,64 @@
 package statuspage
 
 import (
-	"encoding/json"
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/output"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	styleSheet string
 )
 
 // Handler serves "/" and "/report.json", calling current once for each request.
 // It does no authentication.
 func Handler(current func() Snapshot) http.Handler {
+	page := template.Must(template.New("page").Funcs(template.FuncMap{
+		"style":    func() template.CSS { return template.CSS(styleSheet) },
+		"text":     output.Printable,
+		"sentence": output.Sentence,
+		"count":    output.Count,
+		"subject":  output.Subject,
+		"kind":     output.KindLabel,
+		"columns":  output.Columns,
+		"notes":    output.Notes,
+		"places":   func(f *auditor.Finding) string { return strings.Join(output.Whereabouts(f), " · ") },
+		"ago":      func(t time.Time) string { return relative(t, time.Now()) },
+		"clock":    clock,
+	}).Parse(pageSource))
+	styleHash := sha256.Sum256([]byte(styleSheet))
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; " +
+		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'"
+
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /report.json", func(w http.ResponseWriter, _ *http.Request) { serveJSON(w, current()) })
-	return mux
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		var html bytes.Buffer
+		if err := page.Execute(&html, newView(current(), r.URL.Query())); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		_, _ = html.WriteTo(w)
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
 }
 
 // serveJSON gives the report of `audit --format json`, with the rest of the snapshot under "status".
@@ -21,9 +67,11 @@ func serveJSON(w http.ResponseWriter, snapshot Snapshot) {
 		http.Error(w, "no audit has finished yet", http.StatusServiceUnavailable)
 		return
 	}
+	report := *snapshot.Report
+	report.Ignored = nil
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(struct {
-		*auditor.Report
+	_ = output.WriteJSON(w, struct {
+		auditor.Report
 		Status Snapshot `json:"status"`
-	}{snapshot.Report, snapshot})
+	}{report, snapshot})
 }

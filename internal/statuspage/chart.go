@@ -1,0 +1,95 @@
+package statuspage
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/output"
+)
+
+// A young history is drawn in minSlots, so that its bars are not as wide as the chart.
+const (
+	minSlots = 12
+	maxSlots = 48
+)
+
+// chart is a stacked bar for each slot of time, in units of one slot by one finding.
+// A slot in which no audit ran stays empty.
+type chart struct {
+	Slots, Peak int
+	From, To    time.Time
+	Bars        []bar
+}
+
+type bar struct {
+	Slot      int
+	Title     string
+	Unchecked bool
+	Segments  []segment
+}
+
+type segment struct {
+	Severity    auditor.Severity
+	Top, Height int
+}
+
+// Height is that of the drawing, which cannot be zero.
+func (c *chart) Height() int { return max(c.Peak, 1) }
+
+func newChart(history []Sample) *chart {
+	if len(history) == 0 {
+		return nil
+	}
+	used := min(len(history), maxSlots)
+	c := &chart{Slots: max(used, minSlots), From: history[0].Time, To: history[len(history)-1].Time}
+	span := float64(max(c.To.Sub(c.From), 1))
+	// Where audits share a slot, it shows the most findings, and whether any was incomplete.
+	slots := make([]*Sample, c.Slots)
+	for _, sample := range history {
+		fraction := min(max(float64(sample.Time.Sub(c.From))/span, 0), 1)
+		slot := &slots[int(math.Round(fraction*float64(c.Slots-1)))]
+		if *slot == nil {
+			*slot = &sample
+		}
+		unchecked := max((*slot).Unchecked, sample.Unchecked)
+		if sample.total() >= (*slot).total() {
+			*slot = &sample
+		}
+		(*slot).Unchecked = unchecked
+		c.Peak = max(c.Peak, sample.total())
+	}
+	for i, sample := range slots {
+		if sample != nil {
+			c.Bars = append(c.Bars, newBar(i, sample, c.Height()))
+		}
+	}
+	return c
+}
+
+func newBar(slot int, sample *Sample, baseline int) bar {
+	b := bar{Slot: slot, Unchecked: sample.Unchecked > 0}
+	parts := []string{clock(sample.Time) + ": " + output.Count(sample.total(), "finding")}
+	for _, severity := range output.Severities {
+		if n := sample.Findings[severity]; n > 0 {
+			baseline -= n
+			b.Segments = append(b.Segments, segment{severity, baseline, n})
+			parts = append(parts, fmt.Sprintf("%d %s", n, severity))
+		}
+	}
+	if b.Unchecked {
+		parts = append(parts, fmt.Sprintf("%d not checked", sample.Unchecked))
+	}
+	b.Title = strings.Join(parts, ", ")
+	return b
+}
+
+func (s *Sample) total() int {
+	total := 0
+	for _, n := range s.Findings {
+		total += n
+	}
+	return total
+}
