@@ -36,6 +36,7 @@ Google Cloud holds, field by field. It changes nothing and takes no lock.`,
 	root.AddCommand(
 		newAuditCommand(),
 		newBaselineCommand(),
+		newDemoCommand(),
 		newValidateCommand(),
 	)
 	return root

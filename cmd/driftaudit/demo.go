@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/internal/demo"
+	"github.com/driftaudit/driftaudit/internal/output"
+	"github.com/driftaudit/driftaudit/internal/statuspage"
+)
+
+const demoIntroduction = `This is a real audit, of recorded Terraform runs, against a fake Google Cloud.
+Four applies reported success and left a fault behind, and one rule was edited by hand.
+
+`
+
+func newDemoCommand() *cobra.Command {
+	reporting := reportFlags{failOn: never}
+	var serve bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Audit a built-in estate, with no credentials or network",
+		Example: `  driftaudit demo
+  driftaudit demo --format json
+  driftaudit demo --serve`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// The fake cloud cannot issue a token for the user's own service account.
+			if err := os.Unsetenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"); err != nil {
+				return err
+			}
+			if serve {
+				return serveDemo(cmd)
+			}
+			report, err := demo.Audit(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if reporting.format == output.Text {
+				fmt.Fprint(cmd.ErrOrStderr(), demoIntroduction)
+			}
+			if err := reporting.write(cmd, report); err != nil {
+				return err
+			}
+			return reporting.exitCode(report)
+		},
+	}
+	reporting.addFormat(cmd)
+	cmd.Flags().BoolVar(&serve, "serve", false, "show the status page on loopback, until interrupted")
+	cmd.MarkFlagsMutuallyExclusive("format", "serve")
+	return cmd
+}
+
+func serveDemo(cmd *cobra.Command) error {
+	snapshot, err := demo.Replay(cmd.Context())
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:8080")
+	if err != nil {
+		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return err
+		}
+	}
+	server := &http.Server{
+		Handler:           statuspage.Handler(func() statuspage.Snapshot { return snapshot }),
+		ReadHeaderTimeout: 10 * time.Second,
+	}
+	context.AfterFunc(cmd.Context(), func() { _ = server.Close() })
+	fmt.Fprintf(cmd.OutOrStdout(), "The status page is at http://%s/ (Ctrl-C stops it)\n", listener.Addr())
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
