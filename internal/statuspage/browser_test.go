@@ -39,9 +39,13 @@ func startBrowser(t *testing.T) context.Context {
 func TestInBrowser(t *testing.T) {
 	browser := startBrowser(t)
 	// evaluate does the actions, and then returns the value of a JavaScript expression as text.
-	evaluate := func(t *testing.T, expression string, actions ...chromedp.Action) (value string) {
+	evaluate := func(t *testing.T, expression string, actions ...chromedp.Action[chromedp.Void]) string {
 		t.Helper()
-		if err := chromedp.Run(browser, append(actions, chromedp.Evaluate("String("+expression+")", &value))...); err != nil {
+		if err := chromedp.Do(browser, actions...); err != nil {
+			t.Fatal(err)
+		}
+		value, err := chromedp.Run(browser, chromedp.Evaluate[string]("String("+expression+")"))
+		if err != nil {
 			t.Fatal(err)
 		}
 		return value
@@ -50,15 +54,18 @@ func TestInBrowser(t *testing.T) {
 
 	t.Run("the style applies, in light and dark", func(t *testing.T) {
 		for scheme, want := range map[string]string{"light": "rgb(245, 246, 248)", "dark": "rgb(16, 19, 25)"} {
-			prefer := emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}})
-			if got := evaluate(t, "getComputedStyle(document.body).backgroundColor", prefer, chromedp.Navigate(url)); got != want {
+			prefer := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
+			if _, err := chromedp.Call(browser, emulation.SetEmulatedMedia, prefer); err != nil {
+				t.Fatal(err)
+			}
+			if got := evaluate(t, "getComputedStyle(document.body).backgroundColor", chromedp.Navigate(url)); got != want {
 				t.Errorf("the %s background is %s", scheme, got)
 			}
 		}
 	})
 	t.Run("the form filters", func(t *testing.T) {
 		got := evaluate(t, `[...document.querySelectorAll(".finding")].map(f => f.id)`, chromedp.Navigate(url),
-			chromedp.SendKeys("input[name=q]", "password", chromedp.ByQuery), chromedp.Click("button", chromedp.ByQuery), chromedp.WaitVisible("#filtered", chromedp.ByQuery))
+			chromedp.SendKeys(chromedp.CSS("input[name=q]"), "password"), chromedp.Click(chromedp.CSS("button")), chromedp.WaitVisible(chromedp.CSS("#filtered")))
 		if got != "f3" {
 			t.Errorf("it shows %s", got)
 		}

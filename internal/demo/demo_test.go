@@ -1,0 +1,74 @@
+package demo
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftaudit/driftaudit/auditor"
+)
+
+func TestCasesAreTheRecordedOnes(t *testing.T) {
+	paths, _ := fs.Glob(cases, "cases/*/*")
+	for _, path := range paths {
+		embedded, _ := cases.ReadFile(path)
+		if recorded, err := os.ReadFile(filepath.Join("../../testdata", path)); err != nil || !bytes.Equal(embedded, recorded) {
+			t.Errorf("%s is not a copy of testdata/%[1]s (%v)", path, err)
+		}
+	}
+}
+
+func describe(report *auditor.Report) []string {
+	var lines []string
+	for _, f := range report.Findings {
+		line := fmt.Sprint(f.Stack, " ", f.Kind, " ", f.Type, " ", f.Field)
+		if f.Cause != nil {
+			line += ", with its cause"
+		}
+		if f.ChangedBy != nil {
+			line += ", through " + f.ChangedBy.Via
+		}
+		lines = append(lines, line)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+var faults = []string{
+	"access apply_mismatch google_iap_tunnel_instance_iam_binding members, with its cause",
+	"compliance hazard google_assured_workloads_workload partner, with its cause",
+	"edge apply_mismatch google_compute_firewall source_ranges, with its cause",
+	"orders drift google_compute_firewall source_ranges, through the console",
+	"shop apply_mismatch google_compute_instance service_account, with its cause",
+}
+
+func TestAudit(t *testing.T) {
+	t.Setenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "")
+	report, err := Audit(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(faults, describe(report)); diff != "" || !report.Complete || len(report.Warnings) > 0 {
+		t.Errorf("unchecked %v, warnings %q, -want +got:\n%s", report.Unchecked, report.Warnings, diff)
+	}
+}
+
+func TestReplay(t *testing.T) {
+	t.Setenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "")
+	snapshot, err := Replay(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(faults, describe(snapshot.Report)); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+	if len(snapshot.Resolved) != 1 || snapshot.Resolved[0].Finding.Field != "disabled" || len(snapshot.FirstSeen) != len(faults) {
+		t.Errorf("resolved %+v, first seen %v", snapshot.Resolved, snapshot.FirstSeen)
+	}
+}
