@@ -18,7 +18,7 @@ type Config struct {
 	// The Terraform states to audit.
 	Stacks []Stack `yaml:"stacks" jsonschema:"minItems=1"`
 	// Names of stacks whose state was deleted on purpose after a glob had matched it. Only * is special.
-	Retired []string `yaml:"retired,omitempty"`
+	Retired Patterns `yaml:"retired,omitempty"`
 	// Findings to accept.
 	Ignore []IgnoreRule `yaml:"ignore,omitempty"`
 
@@ -120,7 +120,7 @@ type Alert struct {
 	// The least severity that it hears of. The default is low.
 	MinSeverity auditor.Severity `yaml:"min_severity,omitempty"`
 	// Patterns for the stacks that it hears of. The default is all. Only * is special.
-	Stacks []string `yaml:"stacks,omitempty"`
+	Stacks Patterns `yaml:"stacks,omitempty"`
 	// How long until it is reminded of an open finding, or never. The default is 24h.
 	Remind Interval `yaml:"remind,omitempty"`
 }

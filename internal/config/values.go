@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // for a schedule's zone, on a system that has none
 
 	"github.com/robfig/cron/v3"
 )

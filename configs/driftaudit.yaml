@@ -1,0 +1,59 @@
+# yaml-language-server: $schema=driftaudit.schema.json
+#
+# Every key, for copying from. Only `stacks` is required.
+# Check a file with: driftaudit validate --config FILE
+# Relative paths start at the file, and ${NAME} is read from the environment.
+
+stacks:
+  - name: network
+    state: gs://acme-tfstate/network/default.tfstate
+    dir: infra/network                # optional beside state: its code gives intent
+  - name: apps
+    dir: infra/apps                   # its backend block finds the state
+    workspace: prod
+    backend_config: [bucket=acme-tfstate]
+    impersonate: auditor@acme-apps.iam.gserviceaccount.com
+  - name: teams                       # one stack for each match, such as teams/search/default.tfstate
+    state: gs://acme-tfstate/teams/**/*.tfstate
+
+# A state that vanishes from a glob is unchecked until it is listed here.
+retired:
+  - teams/hackday/*
+
+ignore:
+  - address: module.ci.google_compute_instance.runner[*]    # only * is special
+    field: metadata.ssh-keys
+    reason: the runner manager rotates them
+    until: 2027-03-01
+  - stack: teams/*
+    type: google_compute_instance
+    kind: hazard
+    reason: these machines are rebuilt every night
+
+unmanaged: true                       # also report what no state holds
+changed_by: true                      # needs logging.logEntries.list
+violation_severity: medium
+api:                                  # for each project
+  concurrency: 8
+  requests_per_second: 20
+
+store: /var/lib/driftaudit            # or gs://bucket/prefix
+unchecked_after: 3                    # runs
+alerts:                               # try them with: driftaudit alert test --config FILE
+  - slack: ${SLACK_WEBHOOK_URL}
+    name: platform
+    min_severity: high
+    stacks: [network, teams/*]
+    remind: 24h
+  - webhook: https://hooks.example.com/drift
+    secret: ${WEBHOOK_SECRET}
+    remind: never
+  - alertmanager: https://alertmanager.example.com
+    min_severity: high
+
+# The rest is for `driftaudit serve`.
+schedule: "*/15 * * * *"              # or "CRON_TZ=Europe/Paris 0 7 * * 1-5", or "@every 5m"
+timeout: 10m
+listen: 127.0.0.1:8080
+token: ${DRIFTAUDIT_TOKEN}            # for POST /audit and, off loopback, the status page
+auth_proxy: false

@@ -1,0 +1,142 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/backend"
+	"github.com/driftaudit/driftaudit/internal/history"
+	"github.com/driftaudit/driftaudit/statefile"
+)
+
+// recollection is what the store held when a run began.
+type recollection struct {
+	// options has the stacks' stored intent, and a stack for each state that vanished.
+	options auditor.Options
+	// records holds, by stack, those that the run answers for.
+	records map[string]*history.Record
+	// retired holds the reason for each of them whose stack is no more.
+	retired  map[string]history.Reason
+	failures []failure
+}
+
+type failure struct {
+	stack string // empty where it is the whole store, or not known
+	err   error
+}
+
+func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollection {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	options.Stacks = slices.Clone(options.Stacks)
+	before := &recollection{options: options, records: map[string]*history.Record{}, retired: map[string]history.Reason{}}
+	keys, err := w.archive.Keys(ctx)
+	if err != nil {
+		before.failures = []failure{{err: err}}
+		return before
+	}
+
+	names := map[string]string{history.Key(history.AcrossStacks): history.AcrossStacks}
+	for _, stack := range options.Stacks {
+		names[history.Key(stack.Name)] = stack.Name
+		if !stack.Background && w.options.Shard.Owns(stack.Name) {
+			before.records[stack.Name] = &history.Record{Stack: stack.Name}
+		}
+	}
+	if w.options.Notify && w.selectsAll() && w.options.Shard.Owns(history.AcrossStacks) && !options.ChangedOnly {
+		before.records[history.AcrossStacks] = &history.Record{}
+	}
+	globs := w.globs()
+	// Only a record says whose it is, so one of no current stack is read if the run might answer for it.
+	mindsStrays := w.selectsAll() || slices.ContainsFunc(globs, w.selects) || options.Unmanaged && len(globs) > 0
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		if name, current := names[key]; current {
+			return before.records[name] == nil
+		}
+		return !mindsStrays
+	})
+
+	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return w.archive.ReadKey(ctx, key) })
+	for i, record := range records {
+		switch name, current := names[keys[i]]; {
+		case errs[i] != nil && current:
+			delete(before.records, name)
+			before.failures = append(before.failures, failure{name, errs[i]})
+		case errs[i] != nil && w.selectsAll():
+			before.failures = append(before.failures, failure{err: errs[i]})
+		case record == nil:
+		case current:
+			before.records[name] = record
+		default:
+			w.accountFor(record, globs, before)
+		}
+	}
+	for i := range before.options.Stacks {
+		if stack := &before.options.Stacks[i]; before.records[stack.Name] != nil {
+			stack.Memory = before.records[stack.Name].Memory
+		}
+	}
+	return before
+}
+
+// accountFor decides what became of a stack that has a record and is not among the run's stacks.
+func (w *Watcher) accountFor(record *history.Record, globs []string, before *recollection) {
+	name := record.Stack
+	glob := slices.IndexFunc(globs, func(glob string) bool { return strings.HasPrefix(name, glob+"/") })
+	switch {
+	case glob >= 0 && record.Retired.IsZero() && !w.config.Retired.Match(name):
+		selected := w.selects(globs[glob])
+		// A run that was given only the selected stacks cannot tell whether another has vanished.
+		if selected || before.options.Unmanaged {
+			before.options.Stacks = append(before.options.Stacks, vanished(name, globs[glob], !selected, before.options.Stacks))
+		}
+		if selected && w.options.Shard.Owns(name) {
+			before.records[name] = record
+		}
+	case !w.selectsAll() || !w.options.Shard.Owns(name):
+	case slices.Contains(globs, name):
+		// A glob is a stack of its own only while it fails.
+		before.records[name], before.retired[name] = record, history.Cleared
+	default:
+		before.records[name], before.retired[name] = record, history.StackRemoved
+	}
+}
+
+// vanished stands for a state that its glob no longer matches, which may be an accident.
+func vanished(name, glob string, background bool, others []auditor.Stack) auditor.Stack {
+	err := fmt.Errorf("its state has vanished: the glob no longer matches it. If that is meant, add %q to the list `retired` in the configuration", name)
+	if slices.ContainsFunc(others, func(stack auditor.Stack) bool { return stack.Name == glob }) {
+		err = fmt.Errorf("its glob, %s, failed or matches no state at all", glob)
+	}
+	return auditor.Stack{
+		Name: name, Background: background, Cloud: others[0].Cloud,
+		Load: func(context.Context) (*statefile.State, []string, error) { return nil, nil, err },
+	}
+}
+
+func (w *Watcher) globs() []string {
+	var names []string
+	for _, stack := range w.config.Stacks {
+		if backend.IsGlob(stack.State) {
+			names = append(names, stack.Name)
+		}
+	}
+	return names
+}
+
+// selects reports whether the run covers the whole of a configured stack or glob.
+func (w *Watcher) selects(name string) bool {
+	return len(w.options.Select) == 0 || slices.Contains(w.options.Select, name)
+}
+
+func (w *Watcher) selectsAll() bool {
+	for _, stack := range w.config.Stacks {
+		if !w.selects(stack.Name) {
+			return false
+		}
+	}
+	return true
+}
