@@ -1,0 +1,110 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/watch"
+)
+
+// maxLogged is how many unchecked things one audit logs. The status page has them all.
+const maxLogged = 20
+
+// auditOnRequest is the only caller of audit, so runs never overlap.
+func (d *Daemon) auditOnRequest(ctx context.Context) {
+	// What an earlier process left owed must not wait for an audit. That will report a store that fails.
+	first := d.setup.Load()
+	records, _ := first.watcher.Stored(ctx)
+	first.dispatch(records)
+	for {
+		d.audit(ctx, d.setup.Load())
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.requested:
+		}
+	}
+}
+
+func (d *Daemon) audit(ctx context.Context, s *setup) {
+	began := time.Now()
+	deadline := began.Add(time.Duration(s.config.Timeout))
+	d.deadline.Store(&deadline)
+	defer d.deadline.Store(nil)
+
+	result := &watch.Result{}
+	err := d.survive(func() error {
+		preparing, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		options, err := s.runner.Prepare(preparing)
+		if err != nil {
+			return err
+		}
+		audited, err := s.watcher.Audit(ctx, options, deadline)
+		if err != nil {
+			return err
+		}
+		result = audited
+		return result.StoreErr
+	})
+	if ctx.Err() != nil {
+		return
+	}
+	took := time.Since(began)
+	d.alarm.observe(s, err)
+	s.dispatch(result.Records)
+	d.status.setProblem("audit", "The last audit failed", err)
+	if result.Report != nil {
+		d.logReport(result.Report, d.status.setResult(result, s.config.Schedule), took)
+	}
+	if err != nil {
+		d.log.Error("the audit failed", zap.Error(err))
+	}
+	d.metrics.countAudit(result.Report, err, took)
+}
+
+// survive turns a panic into an error.
+func (d *Daemon) survive(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.log.Error("recovered from a panic", zap.String("panic", fmt.Sprint(cause)), zap.Stack("stack_trace"))
+			err = errors.New("an internal error, which the log describes")
+		}
+	}()
+	return work()
+}
+
+// logReport logs each finding when it first appears, without its values.
+func (d *Daemon) logReport(report, previous *auditor.Report, took time.Duration) {
+	known, warned := map[string]bool{}, map[string]bool{}
+	if previous != nil {
+		for i := range previous.Findings {
+			known[previous.Findings[i].ID] = true
+		}
+		for _, warning := range previous.Warnings {
+			warned[warning] = true
+		}
+	}
+	for i := range report.Findings {
+		if f := &report.Findings[i]; !known[f.ID] {
+			d.log.Info("finding", zap.Dict("finding",
+				zap.String("id", f.ID), zap.String("kind", string(f.Kind)), zap.String("severity", string(f.Severity)),
+				zap.String("stack", f.Stack), zap.String("address", f.Address), zap.String("resource", f.Resource), zap.String("field", f.Field)))
+		}
+	}
+	for _, warning := range report.Warnings {
+		if !warned[warning] {
+			d.log.Warn("the audit has a warning", zap.String("warning", warning))
+		}
+	}
+	for _, u := range report.Unchecked[:min(len(report.Unchecked), maxLogged)] {
+		d.log.Warn("not checked", zap.String("stack", u.Stack), zap.String("address", u.Address), zap.String("reason", u.Reason))
+	}
+	d.log.Info("audited", zap.Bool("complete", report.Complete), zap.Int("checked", report.Summary.Checked),
+		zap.Int("findings", len(report.Findings)), zap.Int("unchecked", len(report.Unchecked)), zap.Duration("duration", took))
+}

@@ -1,0 +1,101 @@
+package daemon
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/history"
+)
+
+type metrics struct {
+	registry                            *prometheus.Registry
+	audits, requests, deliveryFailures  *prometheus.CounterVec
+	lastComplete, duration, configValid prometheus.Gauge
+}
+
+func newMetrics(status *status) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), reportCollector{
+		status:    status,
+		findings:  prometheus.NewDesc("driftaudit_findings", "Open findings, with those that the last audit could not decide.", []string{"stack", "kind", "severity"}, nil),
+		unchecked: prometheus.NewDesc("driftaudit_unchecked", "Things that the last audit could not check.", []string{"stack"}, nil),
+	})
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string) prometheus.Gauge {
+		return promauto.With(registry).NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
+	}
+	m := &metrics{
+		registry:         registry,
+		audits:           counter("driftaudit_audits_total", "Audits, by result: complete, incomplete or failed.", "result"),
+		requests:         counter("driftaudit_api_requests_total", "Requests for live resources, by API and HTTP status, which is 0 for no answer.", "api", "code"),
+		deliveryFailures: counter("driftaudit_delivery_failures_total", "Deliveries that failed after their retries.", "destination"),
+		lastComplete:     gauge("driftaudit_last_complete_audit_timestamp_seconds", "When the last complete audit ended, or 0 if none has since the start."),
+		duration:         gauge("driftaudit_audit_duration_seconds", "How long the last audit took."),
+		configValid:      gauge("driftaudit_config_last_reload_successful", "0 while the last reload of the configuration has failed, else 1."),
+	}
+	m.configValid.Set(1)
+	for _, result := range []string{"complete", "incomplete", "failed"} {
+		m.audits.WithLabelValues(result)
+	}
+	return m
+}
+
+func (m *metrics) countRequest(api string, status int) {
+	m.requests.WithLabelValues(api, strconv.Itoa(status)).Inc()
+}
+
+func (m *metrics) countAudit(report *auditor.Report, err error, took time.Duration) {
+	m.duration.Set(took.Seconds())
+	switch {
+	case err != nil:
+		m.audits.WithLabelValues("failed").Inc()
+	case !report.Complete:
+		m.audits.WithLabelValues("incomplete").Inc()
+	default:
+		m.lastComplete.SetToCurrentTime()
+		m.audits.WithLabelValues("complete").Inc()
+	}
+}
+
+// reportCollector counts from one snapshot at each scrape, so that none sees half of an update.
+type reportCollector struct {
+	status              *status
+	findings, unchecked *prometheus.Desc
+}
+
+func (c reportCollector) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- c.findings
+	descriptions <- c.unchecked
+}
+
+func (c reportCollector) Collect(samples chan<- prometheus.Metric) {
+	snapshot := c.status.snapshot()
+	if snapshot.Report == nil {
+		return
+	}
+	label := func(stack string) string { return strings.ToValidUTF8(stack, "\ufffd") }
+	findings, unchecked := map[history.Labels]float64{}, map[string]float64{}
+	for _, finding := range openFindings(&snapshot) {
+		findings[history.Labels{Stack: label(finding.Stack), Kind: finding.Kind, Severity: finding.Severity}]++
+	}
+	for _, stack := range snapshot.Report.Stacks {
+		unchecked[label(stack.Name)] = 0
+	}
+	for _, entry := range snapshot.Report.Unchecked {
+		unchecked[label(entry.Stack)]++
+	}
+	for labels, count := range findings {
+		samples <- prometheus.MustNewConstMetric(c.findings, prometheus.GaugeValue, count, labels.Stack, string(labels.Kind), string(labels.Severity))
+	}
+	for stack, count := range unchecked {
+		samples <- prometheus.MustNewConstMetric(c.unchecked, prometheus.GaugeValue, count, stack)
+	}
+}
