@@ -1,0 +1,73 @@
+# All that the auditor may do: read resources and states, and write its own store.
+
+resource "google_service_account" "auditor" {
+  project      = var.project
+  account_id   = "driftaudit"
+  display_name = "driftaudit"
+}
+
+resource "google_project_iam_custom_role" "auditor" {
+  for_each = var.audited_projects
+
+  project = each.value
+  role_id = "driftaudit"
+  title   = "driftaudit reader"
+  permissions = concat([
+    "compute.disks.get",
+    "compute.disks.list",
+    "compute.firewalls.get",
+    "compute.firewalls.list",
+    "compute.instanceTemplates.get",
+    "compute.instanceTemplates.list",
+    "compute.instances.get",
+    "compute.instances.getIamPolicy",
+    "compute.instances.list",
+    "compute.networks.get",
+    "compute.networks.list",
+    "compute.subnetworks.get",
+    "compute.subnetworks.list",
+    "iam.serviceAccounts.getIamPolicy",
+    "iap.tunnelInstances.getIamPolicy",
+    "resourcemanager.projects.get",
+    "resourcemanager.projects.getIamPolicy",
+  ], var.changed_by ? ["logging.logEntries.list"] : [])
+}
+
+resource "google_project_iam_member" "auditor" {
+  for_each = google_project_iam_custom_role.auditor
+
+  project = each.key
+  role    = each.value.name
+  member  = google_service_account.auditor.member
+}
+
+resource "google_organization_iam_member" "workloads" {
+  count = var.workload_organization == null ? 0 : 1
+
+  org_id = var.workload_organization
+  role   = "roles/assuredworkloads.reader"
+  member = google_service_account.auditor.member
+}
+
+resource "google_storage_bucket_iam_member" "states" {
+  for_each = var.state_buckets
+
+  bucket = each.value
+  role   = "roles/storage.objectViewer"
+  member = google_service_account.auditor.member
+}
+
+resource "google_storage_bucket_iam_member" "store" {
+  bucket = google_storage_bucket.store.name
+  role   = "roles/storage.objectUser"
+  member = google_service_account.auditor.member
+}
+
+resource "google_secret_manager_secret_iam_member" "auditor" {
+  for_each = merge(var.secrets, { "the configuration" = google_secret_manager_secret.configuration.secret_id })
+
+  project   = var.project
+  secret_id = each.value
+  role      = "roles/secretmanager.secretAccessor"
+  member    = google_service_account.auditor.member
+}
