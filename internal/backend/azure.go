@@ -37,6 +37,9 @@ func azureState(s settings, workspace string, _ Options) (*Source, error) {
 	if err := s.require("storage_account_name", "container_name", "key"); err != nil {
 		return nil, err
 	}
+	if s.text("metadata_host", "ARM_METADATA_HOST", "ARM_METADATA_HOSTNAME") != "" {
+		return nil, errors.New("a cloud named by metadata_host is not supported; " + pullAdvice)
+	}
 	key := s.text("key")
 	if workspace != defaultWorkspace {
 		key += "env:" + workspace
@@ -160,7 +163,7 @@ func (a *azureContainer) open(ctx context.Context, key, knownTag string) (*conte
 			return nil, errUnchanged
 		}
 	}
-	download, err := client.DownloadStream(ctx, &blob.DownloadStreamOptions{CPKInfo: secret})
+	download, err := client.DownloadStream(forDownload(ctx), &blob.DownloadStreamOptions{CPKInfo: secret})
 	if err != nil {
 		return nil, explainAzure(err)
 	}

@@ -28,7 +28,7 @@ type DirOptions struct {
 // FromDir finds the state that Terraform would use in dir, and returns it with any
 // warnings. It reads only local files. Where they disagree, it fails and does not guess.
 func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
-	folder, problems := tfcode.Load(dir)
+	folder, problems := tfcode.Load(dir, "terraform", "backend")
 	blocks, misplaced := backendBlocks(folder)
 	if err := tfcode.Summarize(append(problems, misplaced...)); err != nil {
 		return nil, nil, err

@@ -108,7 +108,7 @@ func (g *gcsBucket) open(ctx context.Context, key, knownTag string) (*content, e
 }
 
 func (g *gcsBucket) download(ctx context.Context, key string, secret []byte) (*http.Response, error) {
-	call := g.service.Objects.Get(g.bucket, key).Context(ctx)
+	call := g.service.Objects.Get(g.bucket, key).Context(forDownload(ctx))
 	if secret != nil {
 		sum := sha256.Sum256(secret)
 		call.Header().Set("X-Goog-Encryption-Algorithm", "AES256")

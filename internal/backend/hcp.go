@@ -202,7 +202,7 @@ func (h *hcpOrganization) lock(ctx context.Context, name string) (*lock, error) 
 	if run.Status != tfe.RunApplying {
 		return nil, nil
 	}
-	return &lock{Operation: operationApply, Who: run.ID, Created: orZero(run.StatusTimestamps).ApplyingAt}, nil
+	return &lock{Operation: operationApply, Who: run.ID, Created: orZero(run.StatusTimestamps).ApplyingAt, running: true}, nil
 }
 
 func explainHCP(err error, ifNotFound string) error {

@@ -92,7 +92,7 @@ func publicURL(address *url.URL) string {
 }
 
 func (w webFile) open(ctx context.Context, _, knownTag string) (*content, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.address.String(), nil)
+	request, err := http.NewRequestWithContext(forDownload(ctx), http.MethodGet, w.address.String(), nil)
 	if err != nil {
 		return nil, plainly(err)
 	}

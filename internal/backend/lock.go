@@ -25,6 +25,8 @@ type lock struct {
 	Operation string
 	Who       string
 	Created   time.Time
+
+	running bool // the backend vouches for its holder, so it is not stale at any age
 }
 
 // readLock decodes a lock that was written at the given time. One that makes no sense is still a lock.
@@ -48,10 +50,10 @@ func (s *Source) checkLock(ctx context.Context, now time.Time) (warnings []strin
 	case isTransient(err), errors.As(err, new(credentialsError)):
 		return nil, err
 	case err != nil:
-		return []string{"cannot tell whether an apply is running, since the state's lock could not be read: " + err.Error()}, nil
+		return []string{"cannot tell from the state's lock whether an apply is running: " + err.Error()}, nil
 	case held == nil:
 		return nil, nil
-	case !held.Created.IsZero() && now.Sub(held.Created).Abs() > staleAfter:
+	case !held.running && !held.Created.IsZero() && now.Sub(held.Created).Abs() > staleAfter:
 		return []string{fmt.Sprintf("disregarded a stale lock (%s); if that run has ended, release it with `terraform force-unlock`", held.describe(now))}, nil
 	case held.Operation == operationApply:
 		return nil, fmt.Errorf("an apply holds the state's lock (%s); audit again when it has finished", held.describe(now))

@@ -117,7 +117,7 @@ func (b *s3Bucket) get(ctx context.Context, key, knownTag string) (*s3.GetObject
 	if err != nil {
 		return nil, err
 	}
-	object, err := inRegion(ctx, b, clients.objects.GetObject, input)
+	object, err := inRegion(forDownload(ctx), b, clients.objects.GetObject, input)
 	return object, explainAWS(err)
 }
 
@@ -189,11 +189,16 @@ func (b *s3Bucket) list(ctx context.Context, prefix string) ([]string, error) {
 
 // explainAWS keeps a refusal's code and drops its message, which can repeat the signed request.
 func explainAWS(err error) error {
+	call, _ := errors.AsType[*smithy.OperationError](err)
 	refusal, refused := errors.AsType[smithy.APIError](err)
 	answer, answered := errors.AsType[*smithyhttp.ResponseError](err)
 	switch {
-	case !refused || !answered || errors.As(err, new(credentialsError)):
+	case !answered || answer.HTTPStatusCode() < 300 || errors.As(err, new(credentialsError)):
 		return plainly(err)
+	case !refused:
+		return statusError(answer.HTTPStatusCode())
+	case call != nil && call.Service() != s3.ServiceID:
+		return fmt.Errorf("%s refused %s: %.60q", call.Service(), call.Operation(), refusal.ErrorCode())
 	case answer.HTTPStatusCode() == http.StatusNotModified:
 		return errUnchanged
 	case refusal.ErrorCode() == "NoSuchBucket":

@@ -155,7 +155,7 @@ func s3Schema() *schema {
 				assume_role_with_web_identity.web_identity_token assume_role_with_web_identity.web_identity_token_file`,
 			kindFlag: `encrypt use_lockfile force_path_style use_path_style insecure use_fips_endpoint use_dualstack_endpoint
 				skip_credentials_validation skip_requesting_account_id skip_metadata_api_check skip_region_validation
-				skip_s3_checksum use_legacy_workflow`,
+				skip_s3_checksum`,
 			kindNumber: "max_retries assume_role_duration_seconds",
 			kindList: `shared_config_files shared_credentials_files allowed_account_ids forbidden_account_ids
 				assume_role_policy_arns assume_role_transitive_tag_keys

@@ -14,12 +14,15 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/safeurl"
+	"github.com/driftaudit/driftaudit/internal/textfile"
 )
 
 const (
 	// A download that brings less than this within stallLimit has stalled.
 	minProgress  = 16 << 10
 	maxRedirects = 10
+	// Client libraries hold an answer in memory. Downloads are streamed, and have a limit of their own.
+	maxAnswerSize = 16 << 20
 )
 
 // sharedTransport lets all sources share connections.
@@ -43,7 +46,10 @@ func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer body.release()
 		return nil, body.explain(err)
 	}
-	body.ReadCloser, response.Body = response.Body, body
+	body.Reader, body.closer, response.Body = response.Body, response.Body, body
+	if ctx.Value(download{}) == nil || response.StatusCode != http.StatusOK {
+		body.Reader = textfile.Limit(body.Reader, maxAnswerSize)
+	}
 	if code := response.StatusCode; code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
 		_ = body.Close()
 		return nil, transient{statusError(code)}
@@ -51,8 +57,16 @@ func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+type download struct{}
+
+// forDownload lifts maxAnswerSize. The context is all that client libraries pass down to their transport.
+func forDownload(ctx context.Context) context.Context {
+	return context.WithValue(ctx, download{}, true)
+}
+
 type guardedBody struct {
-	io.ReadCloser
+	io.Reader
+	closer   io.Closer
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	timer    *time.Timer
@@ -61,7 +75,7 @@ type guardedBody struct {
 }
 
 func (b *guardedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
+	n, err := b.Reader.Read(p)
 	if b.progress += n; b.progress >= minProgress {
 		b.progress = 0
 		b.timer.Reset(b.limit)
@@ -74,7 +88,7 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 
 func (b *guardedBody) Close() error {
 	defer b.release()
-	return b.ReadCloser.Close()
+	return b.closer.Close()
 }
 
 func (b *guardedBody) release() {
@@ -88,7 +102,7 @@ func (b *guardedBody) explain(err error) error {
 	case b.ctx.Err() != nil:
 		return context.Cause(b.ctx)
 	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(tls.RecordHeaderError)),
-		errors.As(err, &lookup) && lookup.IsNotFound:
+		errors.As(err, new(textfile.TooLargeError)), errors.As(err, &lookup) && lookup.IsNotFound:
 		return err
 	default:
 		return transient{err}

@@ -60,7 +60,8 @@ type Folder struct {
 }
 
 // Load parses the code in dir. A file that has problems is left out, and the rest are still read.
-func Load(dir string) (Folder, []Problem) {
+// If words are given, only the files that hold one of them are parsed, which is far quicker.
+func Load(dir string, words ...string) (Folder, []Problem) {
 	var (
 		folder   Folder
 		problems []Problem
@@ -78,7 +79,7 @@ func Load(dir string) (Folder, []Problem) {
 		if _, shadowed := slices.BinarySearch(names, stem+".tofu"+name[len(base):]); isTerraform && shadowed {
 			continue
 		}
-		body, found := parseFile(filepath.Join(dir, name), isJSON, inFile)
+		body, found := parseFile(filepath.Join(dir, name), isJSON, inFile, words...)
 		if problems = append(problems, found...); len(found) > 0 {
 			continue
 		}
@@ -115,7 +116,7 @@ func Values(path string) (*hclsyntax.Body, []Problem) {
 // JSONValues is Values for a file that is JSON, whatever its name.
 func JSONValues(path string) (*hclsyntax.Body, []Problem) { return parseFile(path, true, inValues) }
 
-func parseFile(path string, isJSON bool, where place) (*hclsyntax.Body, []Problem) {
+func parseFile(path string, isJSON bool, where place, words ...string) (*hclsyntax.Body, []Problem) {
 	text, err := textfile.Read(path, MaxFileSize)
 	if err != nil {
 		return nil, []Problem{unreadable(path, err)}
@@ -123,6 +124,9 @@ func parseFile(path string, isJSON bool, where place) (*hclsyntax.Body, []Proble
 	name := filepath.ToSlash(path)
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, []Problem{{File: name, Message: "it is not text, or is UTF-16 with no byte-order mark; save it as UTF-8"}}
+	}
+	if len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
+		return &hclsyntax.Body{}, nil
 	}
 	if isJSON {
 		return parseJSON(text, name, where)
