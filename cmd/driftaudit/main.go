@@ -26,6 +26,12 @@ const (
 func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
 
 func main() {
+	if os.Getpid() == 1 {
+		// Where no child can be started, it is better to audit than not.
+		if code, err := runAsChild(); err == nil {
+			os.Exit(code)
+		}
+	}
 	os.Exit(run())
 }
 
