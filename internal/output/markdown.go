@@ -107,7 +107,7 @@ func markdownProse(text string) string {
 	var out strings.Builder
 	for text != "" {
 		word, rest, _ := strings.Cut(text, " ")
-		if quoted, after, closed := strings.Cut(text[1:], "`"); text[0] == '`' && closed && quoted != "" && (after == "" || strings.Contains(" .,;:)", after[:1])) {
+		if quoted, after, closed := strings.Cut(text[1:], "`"); text[0] == '`' && closed && quoted != "" && (after == "" || strings.ContainsAny(after[:1], " .,;:)")) {
 			out.WriteString(markdownCode(quoted))
 			text = after
 			continue
