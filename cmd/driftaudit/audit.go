@@ -64,7 +64,7 @@ Exit codes:
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	audit.stackFlags.add(cmd)
+	audit.addAllStackFlags(cmd)
 	flags.StringVar(&audit.plan, "plan", "", "the `SOURCE` of the plan that was just applied, as JSON")
 	flags.BoolVar(&audit.changedOnly, "changed-only", false, "keep to what the plan touched, and the grants that hang on it")
 	flags.DurationVar(&audit.settle, "settle", 0, "read again until the findings clear, for up to this `DURATION`")

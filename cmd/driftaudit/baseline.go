@@ -48,7 +48,7 @@ It exits 1 if anything was not checked, since rules may then be missing.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	audit.addConfigured(cmd)
+	audit.addConfiguredStackFlags(cmd)
 	cmd.Flags().StringVar(&reason, "reason", "there before the first audit", "the `TEXT` that each rule gives as its reason")
 	cmd.Flags().StringVar(&until, "until", "", "the last `DATE` on which the rules apply, such as 2027-03-01")
 	addEndpointFlag(cmd, &audit.endpoint)

@@ -19,17 +19,17 @@ type stackFlags struct {
 	selection     []string
 }
 
-func (f *stackFlags) add(cmd *cobra.Command) {
+func (f *stackFlags) addAllStackFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.states, "state", nil, "audit the state at `SOURCE` (repeatable)")
 	flags.StringArrayVar(&f.dirs, "dir", nil, "audit the Terraform folder `DIR`; with --state, take only its code (repeatable)")
 	flags.StringVar(&f.workspace, "workspace", "", "the `NAME` of the workspace of --dir")
 	flags.StringArrayVar(&f.backendConfig, "backend-config", nil, "complete the backend block of --dir with a file or `KEY=VALUE` (repeatable)")
-	f.addConfigured(cmd)
+	f.addConfiguredStackFlags(cmd)
 }
 
-// addConfigured adds only the flags for the stacks of a configuration file.
-func (f *stackFlags) addConfigured(cmd *cobra.Command) {
+// addConfiguredStackFlags adds only the flags for the stacks of a configuration file.
+func (f *stackFlags) addConfiguredStackFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.configFile, "config", "", "read stacks and ignore rules from `FILE`")
 	cmd.Flags().StringArrayVar(&f.selection, "stack", nil, "audit only the stack with this `NAME` (repeatable)")
 }
