@@ -13,12 +13,77 @@ const (
 	Accepted  Outcome = "ignored"
 )
 
-type coverage struct{}
+// coverage is what a run looked at, kept small since a daemon holds on to its last report.
+type coverage struct {
+	reported map[string]Outcome // by finding id
+	subjects map[string]bool    // true where the object was checked in full
+	stacks   map[string]stackCoverage
+	across   bool // every check across stacks was made in full
+}
+
+type stackCoverage struct {
+	unidentified bool // some object in it has no subject, and so could be any
+	written      bool // a plan or the code showed what was written
+}
+
+func (p *pass) coverage(r *Report) *coverage {
+	c := &coverage{
+		reported: map[string]Outcome{}, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
+		across: !p.SkipAcrossStacks && !p.ChangedOnly && len(p.acrossUnchecked) == 0 && p.blindSpot() == "",
+	}
+	for _, f := range r.Findings {
+		c.reported[f.ID] = StillOpen
+	}
+	for _, f := range r.Ignored {
+		c.reported[f.ID] = Accepted
+	}
+	for _, s := range p.stacks {
+		if s.failure == nil && !s.Background {
+			c.stacks[s.Name] = stackCoverage{written: s.plan != nil || s.code != nil && len(s.code.Warnings) == 0}
+		}
+	}
+	for _, it := range p.items {
+		if known, ok := c.stacks[it.stack.Name]; ok && it.subject == "" {
+			c.stacks[it.stack.Name] = stackCoverage{unidentified: true, written: known.written}
+		} else if ok {
+			c.subjects[it.subject] = c.subjects[it.subject] || it.checked() || it.superfluous && p.index.managed[it.id.Key]
+		}
+	}
+	return c
+}
 
 // Outcome says what became of a finding from an earlier report, which may have been through JSON.
 // A Report that did not come from Run decides nothing.
 //
 // For a finding marked AcrossStacks, the answer holds only if the run was given every stack.
 func (r *Report) Outcome(earlier *Finding) Outcome {
-	return Undecided
+	c := r.coverage
+	if c == nil || len(earlier.ID) != 2*hashLength {
+		return Undecided
+	}
+	if outcome, ok := c.reported[earlier.ID]; ok {
+		return outcome
+	}
+	if earlier.AcrossStacks && c.across {
+		return Cleared
+	}
+	subject := earlier.ID[:hashLength]
+	stack, audited := c.stacks[earlier.Stack]
+	checked, present := c.subjects[subject]
+	switch {
+	case earlier.AcrossStacks || !audited || present && !checked || !present && stack.unidentified:
+		return Undecided
+	case !present:
+		return Removed
+	case earlier.Kind == Hazard && c.hidesHazard(earlier, subject, stack):
+		return Undecided
+	default:
+		return Cleared
+	}
+}
+
+// hidesHazard reports whether a hazard could not show: a worse finding took its place, or the intent behind it was not given.
+func (c *coverage) hidesHazard(hazard *Finding, subject string, stack stackCoverage) bool {
+	return c.reported[findingID(subject, hazard.Field, "")] != "" || c.reported[findingID(subject, "", "")] != "" ||
+		!stack.written && hazard.Intent != nil
 }

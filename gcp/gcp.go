@@ -2,9 +2,23 @@
 package gcp
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"net/http"
+
+	"google.golang.org/api/assuredworkloads/v1"
+	"google.golang.org/api/cloudresourcemanager/v3"
+	"google.golang.org/api/compute/v1"
+	"google.golang.org/api/iam/v1"
+	"google.golang.org/api/iap/v1"
+	"google.golang.org/api/logging/v2"
+	"google.golang.org/api/option"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/googleauth"
+	"github.com/driftaudit/driftaudit/internal/tf"
 )
 
 // Options configures the reads. The zero Options uses the environment's credentials and the default limits.
@@ -14,7 +28,8 @@ type Options struct {
 	// AccessToken and Impersonate override GOOGLE_OAUTH_ACCESS_TOKEN and GOOGLE_IMPERSONATE_SERVICE_ACCOUNT.
 	AccessToken string
 	Impersonate string
-	// Concurrency and RequestsPerSecond bound the requests to each project. The defaults are 8 and 20.
+	// Concurrency and RequestsPerSecond bound the requests to each API in each project,
+	// which is how Google counts quota. The defaults are 8 and 20.
 	Concurrency       int
 	RequestsPerSecond float64
 	// OnRequest, if set, is told the API ("compute") and HTTP status of each attempt, or 0 if it had no answer.
@@ -23,6 +38,63 @@ type Options struct {
 }
 
 // New prepares the reads. It makes no request, and looks for credentials only on first use.
-func New(options Options) (*auditor.Cloud, error) {
-	return nil, errors.New("not built yet")
+func New(options Options) (*auditor.Cloud, error) { return newCloud(options, realPatience) }
+
+func newCloud(options Options, patience patience) (*auditor.Cloud, error) {
+	if options.Concurrency < 0 || options.RequestsPerSecond < 0 {
+		return nil, errors.New("concurrency and requests per second must not be negative")
+	}
+	connections := http.DefaultTransport.(*http.Transport).Clone()
+	connections.MaxIdleConns, connections.MaxIdleConnsPerHost = maxInFlight, maxInFlight
+	routed, err := googleauth.Route(connections, options.Endpoint)
+	if err != nil {
+		return nil, err
+	}
+	identity := googleauth.FromEnvironment()
+	identity.AccessToken = cmp.Or(options.AccessToken, identity.AccessToken)
+	identity.Impersonate = cmp.Or(options.Impersonate, identity.Impersonate)
+	policy := callPolicy{
+		next: identity.Transport(routed), patience: patience, observe: options.OnRequest, inFlight: make(chan struct{}, maxInFlight),
+		concurrency: cmp.Or(options.Concurrency, 8), perSecond: cmp.Or(options.RequestsPerSecond, 20),
+	}
+	provider := &cloud.Provider{Types: map[string]cloud.Type{}, Open: func() cloud.Session {
+		return newSession(newClients(&transport{callPolicy: policy}), policy.concurrency)
+	}}
+	for name, audited := range types() {
+		provider.Types[name] = audited.attributes()
+	}
+	return &auditor.Cloud{Sealed: tf.Seal(provider)}, nil
+}
+
+// clients are Google's generated clients, all on one transport.
+type clients struct {
+	options []option.ClientOption
+	compute *compute.Service
+	manager *cloudresourcemanager.Service
+	iam     *iam.Service
+	iap     *iap.Service
+	logging *logging.Service
+}
+
+func newClients(transport http.RoundTripper) *clients {
+	c := &clients{options: []option.ClientOption{option.WithHTTPClient(googleauth.NewClient(transport)), option.WithLogger(googleauth.Silent)}}
+	c.compute = connect(c, compute.NewService, "compute.googleapis.com/compute/v1")
+	c.manager = connect(c, cloudresourcemanager.NewService, "cloudresourcemanager.googleapis.com")
+	c.iam = connect(c, iam.NewService, "iam.googleapis.com")
+	c.iap = connect(c, iap.NewService, "iap.googleapis.com")
+	c.logging = connect(c, logging.NewService, "logging.googleapis.com")
+	return c
+}
+
+// workloads returns a client for one location, since each has its own host.
+func (c *clients) workloads(location string) *assuredworkloads.Service {
+	return connect(c, assuredworkloads.NewService, workloadHost(location))
+}
+
+func connect[S any](c *clients, newService func(context.Context, ...option.ClientOption) (*S, error), address string) *S {
+	service, err := newService(context.Background(), append(c.options[:len(c.options):len(c.options)], option.WithEndpoint("https://"+address+"/"))...)
+	if err != nil {
+		panic(err) // given a client and an endpoint, it has nothing left that can fail
+	}
+	return service
 }

@@ -58,7 +58,7 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 		if wire.Change == nil || len(wire.Change.Actions) == 0 || wire.Address == "" {
 			return nil, fmt.Errorf("resource change %d has no address or no action; write the plan again with `terraform show -json`", i+1)
 		}
-		if wire.Mode != tfjson.DataResourceMode && fromGoogle(wire.Type) {
+		if wire.Mode != tfjson.DataResourceMode {
 			plan.Changes = append(plan.Changes, wire.convert())
 		}
 	}
@@ -95,9 +95,12 @@ func (c *planResourceChange) convert() tf.Change {
 			Deposed: c.DeposedKey, OpenTofu: fromOpenTofu(c.ProviderName),
 		},
 		Actions: c.Change.Actions, Importing: bool(c.Change.Importing),
-		Before: string(c.Change.Before), BeforeSensitive: mask(c.Change.BeforeSensitive),
-		After: string(c.Change.After), AfterSensitive: mask(c.Change.AfterSensitive), AfterUnknown: mask(c.Change.AfterUnknown),
 	}
+	if !fromGoogle(c.Type) {
+		return change
+	}
+	change.Before, change.BeforeSensitive = string(c.Change.Before), mask(c.Change.BeforeSensitive)
+	change.After, change.AfterSensitive, change.AfterUnknown = string(c.Change.After), mask(c.Change.AfterSensitive), mask(c.Change.AfterUnknown)
 	if change.After == change.Before {
 		change.After = change.Before // one copy in memory
 	}

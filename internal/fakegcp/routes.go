@@ -141,7 +141,7 @@ func (c *Cloud) compute(r call) ([]byte, *Error) {
 		return nil, &Error{http.StatusServiceUnavailable, "backendError", below[1] + " is unreachable"}
 	case len(below) == 2 && below[0] == "aggregated":
 		return c.page(r, r.path, below[1]), nil
-	case len(below) == 2 && below[0] == "global":
+	case len(below) == 2 && below[0] == "global", len(below) == 3 && below[0] != "global":
 		return c.page(r, r.path, "items"), nil
 	case strings.HasSuffix(r.path, "/getIamPolicy"):
 		if _, failure := c.stored(path.Dir(r.path)); failure != nil {

@@ -13,7 +13,7 @@ type Block[L, C any] struct {
 	rows   []Row[C]
 	live   func(L) C
 	chosen bool
-	gate   func(L, value.Value) (bool, error)
+	gate   func(*Subject, L) (bool, error)
 }
 
 // In audits the attributes of a single block. A nil part is read as an empty one.
@@ -33,8 +33,8 @@ func From[L, C any](live func(L) *C, rows ...Row[*C]) *Block[L, *C] { return In(
 // Chosen marks a block that Google fills in when it is omitted.
 func (b *Block[L, C]) Chosen() *Block[L, C] { b.chosen = true; return b }
 
-// When audits the block only where gate says so. It is given state's value, and an error makes the block unchecked.
-func (b *Block[L, C]) When(gate func(live L, state value.Value) (bool, error)) *Block[L, C] {
+// When audits the block only where gate says so. An error makes the block unchecked.
+func (b *Block[L, C]) When(gate func(*Subject, L) (bool, error)) *Block[L, C] {
 	b.gate = gate
 	return b
 }
@@ -54,9 +54,9 @@ func (b *Block[L, C]) walk(w *walker, parent views, live L) {
 		return
 	}
 	if b.gate != nil {
-		open, err := b.gate(live, own.state)
+		open, err := b.gate(w.subject, live)
 		if err != nil {
-			w.visitor.Unreadable((&Reading{Path: w.path}).Field(), err)
+			w.visitor.Unreadable(FieldName(w.path), err)
 		}
 		if !open || err != nil {
 			return
@@ -139,6 +139,9 @@ func (l *List[L, E]) walk(w *walker, parent views, live L) {
 			if at := l.find(w, l.labels(list), label, i); at >= 0 {
 				return list.Index(at)
 			}
+			if list.Index(i).Get(l.label).Kind() == value.KindUnknown { // state keeps the order of the code
+				return list.Index(i)
+			}
 			return value.Unknown
 		}
 		w.enter(strconv.Itoa(i))
@@ -167,13 +170,17 @@ func (l *List[L, E]) kept(w *walker, labels value.Value) value.Value {
 
 // find returns the index of the element that matches state's, or -1.
 func (l *List[L, E]) find(w *walker, labels, label value.Value, position int) int {
-	if l.key != nil {
-		return slices.IndexFunc(labels.Members(), func(m value.Member) bool { return m.Value.Known() && l.key.Same(w.lookups, label, m.Value) })
+	matches := func(m value.Member) bool {
+		return l.key == nil || m.Value.Known() && l.key.Same(w.lookups, label, m.Value)
 	}
-	if position < labels.Len() {
+	switch {
+	case position < labels.Len() && matches(labels.Members()[position]):
 		return position
+	case l.key != nil:
+		return slices.IndexFunc(labels.Members(), matches)
+	default:
+		return -1
 	}
-	return -1
 }
 
 func (l *List[L, E]) describe(prefix string) []Coverage {

@@ -10,6 +10,8 @@ import (
 // Lookups answers what a comparison cannot tell from two spellings alone. A lookup that
 // has no answer returns the zero value and fails the reading, whose verdict is then void.
 type Lookups interface {
+	// TakeFailure returns the first lookup that failed since it was last called.
+	TakeFailure() error
 	ProjectID(number string) string
 	ImageInFamily(image, family string) bool
 	MachineSize(machineType string) (cpus, memoryMB int64)

@@ -64,6 +64,9 @@ func (f *Field[L]) Chosen() *Field[L] { f.rule.Omitted = GoogleChooses; return f
 // IfSet marks an attribute that state records only when it was set.
 func (f *Field[L]) IfSet() *Field[L] { f.rule.Omitted = NotRecorded; return f }
 
+// StateOnly marks an attribute for which the plan gives no intent.
+func (f *Field[L]) StateOnly() *Field[L] { f.rule.StateOnly = true; return f }
+
 // Stops marks an attribute that Terraform stops a VM to change.
 func (f *Field[L]) Stops() *Field[L] { f.rule.Disruption = StopsVM; return f }
 

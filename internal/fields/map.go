@@ -62,7 +62,9 @@ func (m *mapRow[L]) read(parent value.Value, sources []string) entries {
 		whole := source.Map(func(value.Value) value.Value { return value.Null }).Sensitive()
 		all.sensitive = all.sensitive || whole
 		for _, member := range source.Members() {
-			if member.Value.Kind() != value.KindNull {
+			// The provider refreshes a label that is gone to "" in all but the first source.
+			gone := member.Value.Empty() && name != sources[0] && parent.Get(sources[0]).Known()
+			if !gone && member.Value.Kind() != value.KindNull {
 				all.values[member.Key] = member.Value.SensitiveIf(whole || all.values[member.Key].Sensitive())
 			}
 		}

@@ -3,6 +3,7 @@
 package fields
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/tf"
@@ -55,11 +56,13 @@ type Rule struct {
 	Graded     bool // the severity depends on the values
 	Omitted    Omitted
 	Default    value.Value
+	StateOnly  bool // Google adds to what is asked for, so the plan is no guide
 	Disruption Disruption
 }
 
 // Subject is what Terraform's files say about one resource. Before and After are absent without a plan.
 type Subject struct {
+	Resource             string
 	State, Before, After value.Value
 	Created              bool // the plan makes a new object
 	Planned, Code        tf.Written
@@ -98,6 +101,7 @@ type Difference struct {
 	Key            string      // of a map
 	Parent         value.Value // the block of state that holds the attribute
 	Mismatch       bool        // the evidence points at the apply
+	Stated         bool        // the user is known to have written a value, and not left it to Google
 }
 
 // Assessment grades a Difference. Whatever is left zero comes from the Rule.
@@ -118,6 +122,7 @@ type Reading struct {
 	Ask                        *Ask
 	Sensitive                  bool
 
+	subject *Subject
 	parent  value.Value
 	lookups Lookups
 	assess  func(Difference) Assessment
@@ -125,12 +130,20 @@ type Reading struct {
 
 // Field is the path as a user writes it: network_interface[0].access_config, labels.env.
 func (r *Reading) Field() string {
+	if last := len(r.Path) - 1; r.Key != "" && r.Path[last] == r.Key {
+		return FieldName(r.Path[:last]) + "." + r.Key
+	}
+	return FieldName(r.Path)
+}
+
+// FieldName writes a path of attribute names and list indexes.
+func FieldName(path []string) string {
 	var field strings.Builder
-	for i, step := range r.Path {
+	for i, step := range path {
 		switch {
 		case i == 0:
 			field.WriteString(step)
-		case step != "" && strings.Trim(step, "0123456789") == "" && (r.Key == "" || i < len(r.Path)-1):
+		case step != "" && strings.Trim(step, "0123456789") == "":
 			field.WriteString("[" + step + "]")
 		default:
 			field.WriteString("." + step)
@@ -150,9 +163,14 @@ func (r *Reading) Same(a, b value.Value) bool {
 	return r.Compare.Same(r.lookups, a, b)
 }
 
+// Failure reports a lookup that failed while this reading was compared.
+func (r *Reading) Failure() error { return r.lookups.TakeFailure() }
+
 // Assess grades the live value against the wanted one.
 func (r *Reading) Assess(want value.Value, mismatch bool) (Difference, Assessment) {
 	difference := Difference{Want: want, Got: r.Live, Key: r.Key, Parent: r.parent, Mismatch: mismatch}
+	written, _ := r.subject.Written(r.Path[0])
+	difference.Stated = written.At(r.Path[1:]...).Set() || r.subject.Created && r.After.Set()
 	if r.Compare.subtract != nil && want.Known() {
 		difference.Extra = r.Compare.subtract(r.lookups, r.Live, want)
 		difference.Lacking = r.Compare.subtract(r.lookups, want, r.Live)
@@ -165,4 +183,16 @@ func (r *Reading) Assess(want value.Value, mismatch bool) (Difference, Assessmen
 		assessment.Severity = r.Severity
 	}
 	return difference, assessment
+}
+
+// Enumerate lists the first few items for a message.
+func Enumerate(items []string) string {
+	const shown = 5
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
 }

@@ -16,7 +16,7 @@ type Row[L any] interface {
 // Visitor receives what a walk finds.
 type Visitor interface {
 	Visit(*Reading)
-	// Unreadable reports a part of the resource that rests on a read that failed.
+	// Unreadable reports a part of the resource that rests on a read that failed. A nil error is no report.
 	Unreadable(field string, err error)
 }
 
@@ -24,6 +24,9 @@ type Visitor interface {
 func Walk[L any](rows []Row[L], subject *Subject, live L, asks []Ask, lookups Lookups, visitor Visitor) {
 	w := &walker{subject: subject, asks: asks, lookups: lookups, visitor: visitor, path: make([]string, 0, 8)}
 	walkRows(w, rows, views{subject.State, subject.Before, subject.After}, live)
+	if err := lookups.TakeFailure(); err != nil {
+		visitor.Unreadable("", err)
+	}
 }
 
 func walkRows[L any](w *walker, rows []Row[L], parent views, live L) {
@@ -70,7 +73,7 @@ func (w *walker) singledOut() bool {
 
 // worthVisiting applies what the rule says of omitted attributes, and reports whether anything is left to judge.
 func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
-	if rule.Omitted != MeansEmpty && v.after.Empty() {
+	if rule.StateOnly || rule.Omitted != MeansEmpty && v.after.Empty() {
 		v.after = value.Unknown
 	}
 	unrecorded := rule.Omitted == NotRecorded && v.state.Empty() || rule.Omitted == GoogleChooses && v.state.Kind() == value.KindNull
@@ -91,7 +94,7 @@ func (w *walker) reading(rule *Rule, parent value.Value, v views, live value.Val
 	}
 	reading := &Reading{
 		Rule: rule, Path: w.path, State: v.state, Before: v.before, After: v.after, Live: live,
-		Ask: w.ask(), parent: parent, lookups: w.lookups,
+		Ask: w.ask(), subject: w.subject, parent: parent, lookups: w.lookups,
 	}
 	reading.Sensitive = v.state.Sensitive() || v.before.Sensitive() || v.after.Sensitive() || live.Sensitive() ||
 		reading.Ask != nil && reading.Ask.Value.Sensitive()

@@ -1,0 +1,92 @@
+package auditor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+func (p *pass) report() *Report {
+	r := &Report{
+		Version: 1, Stacks: []StackReport{}, Findings: []Finding{}, Unchecked: []Unchecked{}, Warnings: []string{},
+		Summary: Summary{Unsupported: p.unsupported},
+	}
+	byStack := map[*stack][]*item{}
+	for _, it := range p.items {
+		byStack[it.stack] = append(byStack[it.stack], it)
+	}
+	for _, s := range p.stacks {
+		if !s.Background {
+			r.addStack(s, byStack[s])
+		}
+	}
+	for _, reason := range p.acrossUnchecked {
+		r.Unchecked = append(r.Unchecked, Unchecked{Reason: reason})
+	}
+	findings := p.findings()
+	for _, f := range findings {
+		if rule := p.ignoredBy(&f.Finding); rule != nil {
+			f.IgnoreReason = rule.Reason
+			r.Ignored = append(r.Ignored, f.Finding)
+		} else {
+			r.Findings = append(r.Findings, f.Finding)
+		}
+	}
+	sortFindings(r.Findings)
+	sortFindings(r.Ignored)
+	r.Summary.Ignored = len(r.Ignored)
+	r.Complete = r.Summary.Checked > 0 && len(r.Unchecked) == 0
+	slices.Sort(p.warnings)
+	r.Warnings = append(append(r.Warnings, p.warnings...), p.idleRules(findings, r.Complete)...)
+	r.coverage = p.coverage(r)
+	return r
+}
+
+func (r *Report) addStack(s *stack, items []*item) {
+	entry := StackReport{Name: s.Name, Intent: s.intentSources(), Memory: nextMemory(s, items)}
+	if s.failure != nil {
+		r.Unchecked = append(r.Unchecked, Unchecked{Stack: s.Name, Reason: s.failure.Error()})
+	} else {
+		entry.Serial = s.state.Serial
+	}
+	warnings := slices.Clone(s.warnings)
+	if s.code != nil {
+		warnings = append(warnings, s.code.Warnings...)
+	}
+	for _, it := range items {
+		switch {
+		case it.checked():
+			entry.Checked++
+		case it.selected && it.failure != nil:
+			r.Unchecked = append(r.Unchecked, Unchecked{s.Name, it.Address, it.failure.Error()})
+		case it.selected:
+			r.Unchecked = append(r.Unchecked, Unchecked{s.Name, it.Address, strings.Join(slices.Compact(it.unreadable), "; ")})
+		}
+		for _, warning := range it.warnings {
+			warnings = append(warnings, it.Address+": "+warning)
+		}
+	}
+	for _, warning := range warnings {
+		r.Warnings = append(r.Warnings, s.Name+": "+warning)
+	}
+	r.Summary.Checked += entry.Checked
+	r.Stacks = append(r.Stacks, entry)
+}
+
+// sortFindings puts the worst resource first, and keeps each resource's findings together.
+func sortFindings(findings []Finding) {
+	type resourceKey struct{ stack, address, deposed, resource string }
+	keyOf := func(f *Finding) resourceKey { return resourceKey{f.Stack, f.Address, f.Deposed, f.Resource} }
+	worst := map[resourceKey]int{}
+	for i := range findings {
+		key := keyOf(&findings[i])
+		worst[key] = max(worst[key], findings[i].Severity.Rank())
+	}
+	slices.SortFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			worst[keyOf(&b)]-worst[keyOf(&a)],
+			cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Deposed, b.Deposed), cmp.Compare(a.Resource, b.Resource),
+			b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Field, b.Field), cmp.Compare(a.ID, b.ID),
+		)
+	})
+}

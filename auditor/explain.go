@@ -1,0 +1,92 @@
+package auditor
+
+import (
+	"context"
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+)
+
+// weighEffects adds what each firewall finding does to traffic, and lets that set its severity.
+func (p *pass) weighEffects(ctx context.Context) {
+	bySession := map[cloud.Session][]*finding{}
+	for _, f := range p.findings() {
+		if f.evidence != nil && f.Severity != Info {
+			bySession[f.session] = append(bySession[f.session], f)
+		}
+	}
+	if len(bySession) == 0 {
+		return
+	}
+	secret := map[string]bool{}
+	for _, it := range p.items {
+		if it.resource != nil && (len(it.resource.SensitivePaths) > 0 || it.resource.SensitiveMask != "") {
+			secret[it.id.Resource] = true
+		}
+	}
+	var near []string
+	for _, resources := range p.neighbourhoods() {
+		near = append(near, resources...)
+	}
+	for round := 0; round < maxRounds && len(bySession) > 0; round++ {
+		p.sessions.fetch(ctx)
+		for session, findings := range bySession {
+			cases := make([]*cloud.Case, len(findings))
+			for i, f := range findings {
+				cases[i] = f.evidence
+			}
+			if effects, err := session.Effects(cases, near, secret); err == nil {
+				for i, f := range findings {
+					f.setEffect(effects[i])
+				}
+				delete(bySession, session)
+			}
+		}
+	}
+}
+
+func (f *finding) setEffect(effect *cloud.Effect) {
+	if effect == nil {
+		return
+	}
+	convert := func(flows []cloud.Traffic) (converted []Traffic) {
+		for _, flow := range flows {
+			converted = append(converted, Traffic(flow))
+		}
+		return converted
+	}
+	f.Effect = &Effect{
+		Summary: effect.Summary, NewlyAllowed: convert(effect.NewlyAllowed), NewlyBlocked: convert(effect.NewlyBlocked), InstanceCount: effect.InstanceCount,
+	}
+	for _, instance := range effect.Instances {
+		f.Effect.Instances = append(f.Effect.Instances, Instance(instance))
+	}
+	// A whole rule that is gone or left over is never less than its own grade, and a hazard keeps its own.
+	if graded := severityOf(effect.Severity); f.Kind != Hazard && (f.Field != "" || graded.Rank() > f.Severity.Rank()) {
+		f.Severity = graded
+	}
+}
+
+// attribute adds who last changed each resource that has a finding. A failure costs only that.
+func (p *pass) attribute(ctx context.Context) {
+	if !p.ChangedBy {
+		return
+	}
+	findings := slices.DeleteFunc(p.findings(), func(f *finding) bool { return f.Severity == Info || p.ignoredBy(&f.Finding) != nil })
+	slices.SortStableFunc(findings, func(a, b *finding) int { return b.Severity.Rank() - a.Severity.Rank() })
+	targets := map[cloud.Session][]cloud.Target{}
+	for _, f := range findings {
+		targets[f.session] = append(targets[f.session], cloud.Target{Resource: f.Resource, Policy: f.policy})
+	}
+	for session, wanted := range targets {
+		changes, failures := session.LastChanges(ctx, wanted)
+		for _, f := range findings {
+			if change, ok := changes[cloud.Target{Resource: f.Resource, Policy: f.policy}]; ok {
+				f.ChangedBy = (*ChangedBy)(&change)
+			}
+		}
+		for _, err := range failures {
+			p.warnings = append(p.warnings, "who changed it is not shown: "+err.Error())
+		}
+	}
+}

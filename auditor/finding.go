@@ -1,0 +1,72 @@
+package auditor
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// hashLength is that of each half of an id: one for the object, and one for the fault in it.
+const hashLength = 12
+
+// finding is a Finding with what later steps need to complete it.
+type finding struct {
+	Finding
+	evidence *cloud.Case
+	session  cloud.Session
+	policy   bool // it is about the resource's IAM policy
+}
+
+func shortHash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:hashLength/2])
+}
+
+// findingID leaves the kind out, since a drift may turn out to be a mismatch. class tells apart what shares a field.
+func findingID(subject, field, class string) string { return subject + shortHash(field, class) }
+
+func (p *pass) findingOn(it *item, kind Kind, field, class string) *finding {
+	f := &finding{session: p.session(it), policy: it.id.Claim != nil, Finding: Finding{
+		ID: findingID(it.subject, field, class), Kind: kind, Confidence: Confirmed,
+		Stack: it.stack.Name, Address: it.Address, Deposed: it.Deposed, Type: it.Type, Resource: it.id.Resource, Field: field,
+	}}
+	if it.stack.code != nil {
+		if block := it.stack.code.Written(it.Object, it.stack.state).Block; block != nil {
+			f.Location = &Location{File: block.File, Line: block.Line}
+		}
+	}
+	return f
+}
+
+func (j *judging) newFinding(kind Kind, field, class string) *finding {
+	return j.findingOn(j.item, kind, field, class)
+}
+
+func severityOf(severity fields.Severity) Severity { return Severity(severity.String()) }
+
+// explain sets the message. A caveat makes the finding inferred.
+func (f *finding) explain(message, caveat string) {
+	f.Message = message
+	if caveat != "" {
+		f.Message, f.Confidence = message+" (inferred: "+caveat+")", Inferred
+	}
+}
+
+func (f *finding) show(intent, state, live value.Value, sensitive bool) {
+	if f.Sensitive = sensitive; !sensitive {
+		f.Intent, f.State, f.Live = shown(intent), shown(state), shown(live)
+	}
+}
+
+// shown writes an empty string as null, since providers use both for unset.
+func shown(v value.Value) json.RawMessage {
+	if v.Kind() == value.KindString && v.Empty() {
+		v = value.Null
+	}
+	return v.JSON()
+}

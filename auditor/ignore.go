@@ -1,0 +1,57 @@
+package auditor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// matchPattern matches text against a pattern in which * stands for any run of characters.
+func matchPattern(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, ok := strings.CutPrefix(text, parts[0])
+	if len(parts) == 1 || !ok {
+		return pattern == text
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		if _, rest, ok = strings.Cut(rest, part); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(rest, parts[len(parts)-1])
+}
+
+func (r *IgnoreRule) matches(f *Finding) bool {
+	fits := func(pattern, text string) bool { return pattern == "" || matchPattern(pattern, text) }
+	return fits(r.Stack, f.Stack) && fits(r.Address, cmp.Or(f.Address, f.Resource)) && fits(r.Type, f.Type) && fits(string(r.Kind), string(f.Kind)) &&
+		(fits(r.Field, f.Field) || fits(r.Field+".*", f.Field) || fits(r.Field+"[*", f.Field))
+}
+
+func (r *IgnoreRule) expired() bool { return !r.Until.IsZero() && !time.Now().Before(r.Until) }
+
+func (o *Options) ignoredBy(f *Finding) *IgnoreRule {
+	for i := range o.Ignore {
+		if rule := &o.Ignore[i]; !rule.expired() && rule.matches(f) {
+			return rule
+		}
+	}
+	return nil
+}
+
+// idleRules reports the rules that have expired and, after a run that saw everything, those that match nothing.
+func (p *pass) idleRules(findings []*finding, complete bool) []string {
+	whole := complete && !p.ChangedOnly && !slices.ContainsFunc(p.stacks, func(s *stack) bool { return s.Background })
+	var warnings []string
+	for i := range p.Ignore {
+		rule := &p.Ignore[i]
+		name := fmt.Sprintf("ignore rule %d (%s: %s)", i+1, cmp.Or(rule.Address, rule.Type, rule.Field, rule.Stack, string(rule.Kind)), rule.Reason)
+		if rule.expired() {
+			warnings = append(warnings, name+" has expired, and no longer applies")
+		} else if whole && !slices.ContainsFunc(findings, func(f *finding) bool { return rule.matches(&f.Finding) }) {
+			warnings = append(warnings, name+" matches no finding in this run")
+		}
+	}
+	return warnings
+}

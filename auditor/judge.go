@@ -1,0 +1,200 @@
+package auditor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// judging is the work on one item. It is a pure function of the states, the intent and the answers.
+type judging struct {
+	*pass
+	*item
+	fields.Subject
+	out result
+
+	pending    bool
+	superseded []string
+}
+
+func (p *pass) judge(it *item) error {
+	j := &judging{pass: p, item: it}
+	var err error
+	if it.resource == nil {
+		err = j.judgeDestroyed()
+	} else {
+		err = j.judgeManaged()
+	}
+	if j.pending {
+		return cloud.ErrPending
+	}
+	if err == nil {
+		it.result = j.out
+	}
+	return err
+}
+
+func (j *judging) prepare() (err error) {
+	j.Resource, j.Managed = j.id.Resource, j.index.holds
+	if j.State, err = j.resource.Values(); err != nil {
+		return err
+	}
+	s := j.stack
+	if s.code != nil && j.Deposed == "" {
+		j.Code = s.code.Written(j.Object, s.state)
+	}
+	if change := j.change; change != nil && (change.Creates() || change.Keeps()) {
+		j.Created, j.Planned = change.Creates(), s.plan.Configuration.Written(j.Object, s.state)
+		j.Before, j.After, err = change.Values()
+	}
+	for _, kept := range s.memory.bySubject[j.subject] {
+		j.Remembered = append(j.Remembered, kept.Path)
+	}
+	return err
+}
+
+func (j *judging) judgeManaged() error {
+	if err := j.prepare(); err != nil {
+		return err
+	}
+	if j.Deposed != "" && j.replacedInPlace() {
+		return nil
+	}
+	inspection, err := j.session(j.item).Inspect(j.Type, j.id, &j.Subject, j)
+	if err != nil {
+		return err
+	}
+	if inspection.Gone != 0 {
+		j.reportGone(inspection.Gone)
+		return nil
+	}
+	j.reportLeftovers()
+	for _, note := range inspection.Notes {
+		j.reportNote(note)
+	}
+	j.out.warnings = inspection.Warnings
+	if len(j.superseded) > 0 {
+		j.out.warnings = append(j.out.warnings, fmt.Sprintf("a later apply has superseded %s for %s, compared with state alone",
+			j.stack.planName(), fields.Enumerate(j.superseded)))
+	}
+	return nil
+}
+
+// replacedInPlace reports a deposed object whose name now belongs to its successor.
+func (j *judging) replacedInPlace() bool {
+	current := j.stack.state.Find(j.Address)
+	if current == nil {
+		return false
+	}
+	values, _ := current.Values() // a malformed one is unchecked in its own right
+	id, err := j.session(j.item).Identify(j.Type, values)
+	return err == nil && id.Key == j.id.Key
+}
+
+// Unreadable implements fields.Visitor.
+func (j *judging) Unreadable(field string, err error) {
+	switch {
+	case err == nil:
+	case errors.Is(err, cloud.ErrPending):
+		j.pending = true
+	case field == "":
+		j.out.unreadable = append(j.out.unreadable, err.Error())
+	default:
+		j.out.unreadable = append(j.out.unreadable, field+": "+err.Error())
+	}
+}
+
+func (j *judging) reportGone(severity fields.Severity) {
+	f := j.newFinding(Missing, "", "")
+	f.Severity, f.Message, f.Live = severityOf(severity), "it is in state, and gone from the cloud", value.Null.JSON()
+	evidence := &cloud.Case{Situation: cloud.Gone, Want: j.State, Sensitive: j.State.Sensitive()}
+	if reason := j.index.blameForLoss(j.item, nil); reason.text != "" {
+		f.Kind, f.Message, evidence.ParentReplaced = ApplyMismatch, "it is gone from the cloud; "+reason.text, reason.parentReplaced
+	}
+	if j.Deposed != "" || j.destroyedByPlan() {
+		f.Severity, f.Message = Info, "it is gone from the cloud, as Terraform means it to be, but is still in state"
+	}
+	j.add(f, evidence)
+}
+
+func (j *judging) destroyedByPlan() bool {
+	return j.change != nil && j.change.Destroys() && !j.change.Creates()
+}
+
+// reportLeftovers covers objects that Terraform has meant to destroy, or means to.
+func (j *judging) reportLeftovers() {
+	var f *finding
+	switch {
+	case j.destroyedByPlan():
+		f = j.newFinding(ApplyMismatch, "", "")
+		f.Severity, f.Intent = High, value.Null.JSON()
+		f.explain("it is still in state and in the cloud; the plan destroys it", "the apply failed or never ran, or a later one made it again")
+		j.add(f, &cloud.Case{Situation: cloud.Mismatched})
+		return
+	case j.Deposed != "":
+		f = j.newFinding(Hazard, "", "deposed")
+		f.Message = "a replacement left this old object behind, and the next apply will destroy it"
+	case j.resource.Tainted:
+		f = j.newFinding(Hazard, "", "tainted")
+		f.Message = "it is tainted, so the next apply will replace it"
+	default:
+		return
+	}
+	f.Severity = Info
+	j.add(f, &cloud.Case{Situation: cloud.Hazardous})
+}
+
+func (j *judging) reportNote(note cloud.Note) {
+	field := fields.FieldName(note.Path)
+	if note.Violation != "" {
+		f := j.newFinding(Violation, field, "violation "+note.Violation)
+		f.Severity, f.Message = cmp.Or(j.ViolationSeverity, Info), note.Message
+		j.add(f, &cloud.Case{Situation: cloud.Hazardous})
+		return
+	}
+	// One fault is reported once: a difference in the field replaces the hazard that describes it.
+	replaced := slices.ContainsFunc(j.out.findings, func(f *finding) bool { return f.Field == field && field != "" && f.Severity != Info })
+	if replaced || note.AboutChange && j.Code.Ignores(note.Path) {
+		return
+	}
+	f := j.newFinding(Hazard, field, "hazard")
+	f.Severity = severityOf(note.Severity)
+	f.explain(note.Message, note.Caveat)
+	f.show(note.Intent, note.State, note.Live, note.Intent.Sensitive() || note.State.Sensitive())
+	f.Fingerprint = j.stack.digest(note.Live)
+	j.add(f, &cloud.Case{Situation: cloud.Hazardous, Want: note.Intent, Got: note.Live, Sensitive: f.Sensitive})
+}
+
+// judgeDestroyed looks for what a plan destroyed, and Terraform has forgotten.
+func (j *judging) judgeDestroyed() error {
+	values, err := j.values()
+	if err != nil || values.Get("deletion_policy").Text() == "ABANDON" {
+		return err
+	}
+	remains, grants, err := j.session(j.item).Remains(j.Type, j.id, values)
+	if j.id.Claim != nil {
+		remains = slices.ContainsFunc(grants, func(grant cloud.Grant) bool { return !j.index.granted[policyGrant{j.id.Claim.Policy, grant}] })
+	}
+	if err != nil || !remains {
+		return err
+	}
+	f := j.newFinding(ApplyMismatch, "", "")
+	f.Severity, f.Message = High, "it is still in the cloud; the plan destroyed it, and state has forgotten it"
+	f.Intent, f.State = value.Null.JSON(), value.Null.JSON()
+	j.add(f, &cloud.Case{Situation: cloud.Survived, Sensitive: values.Sensitive()})
+	j.out.keep.Destroyed = j.item.rememberDestroyed()
+	return nil
+}
+
+// add completes a finding with its cause and fix.
+func (j *judging) add(f *finding, evidence *cloud.Case) {
+	evidence.Object, evidence.Resource, evidence.Field = j.Object, j.id.Resource, f.Field
+	cause, fix := j.session(j.item).Diagnose(evidence, &j.Subject)
+	f.Cause, f.Fix, f.evidence = (*Cause)(cause), (*Fix)(fix), evidence
+	j.out.findings = append(j.out.findings, f)
+}

@@ -1,0 +1,194 @@
+package auditor
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+const memoryVersion = 1
+
+// memory lets an apply mismatch outlive its plan. It is a stored format: later versions must read it.
+type memory struct {
+	Version   int          `json:"version"`
+	Intents   []keptIntent `json:"intents,omitempty"`
+	Destroyed []keptObject `json:"destroyed,omitempty"`
+
+	bySubject map[string][]keptIntent
+}
+
+type keptIntent struct {
+	Subject string   `json:"subject"`
+	Path    []string `json:"path"`
+	// Value is the intent, or Hash its digest where it is sensitive. With neither, any value will do that is not empty.
+	Value json.RawMessage `json:"value,omitempty"`
+	Hash  string          `json:"hash,omitempty"`
+	// Seen holds the digests of state and the cloud at the time, which is what a later plan may echo.
+	Seen []string `json:"seen"`
+	// Keyed is the digest of null, which tells whether the digests' key is still the same.
+	Keyed string `json:"keyed"`
+
+	Reason         string `json:"reason"`
+	Caveat         string `json:"caveat,omitempty"`
+	Unplanned      bool   `json:"unplanned,omitempty"`
+	FromCode       bool   `json:"from_code,omitempty"`
+	ParentReplaced bool   `json:"parent_replaced,omitempty"`
+}
+
+// keptObject is a destroyed resource that was still there.
+type keptObject struct {
+	Address string          `json:"address"`
+	Type    string          `json:"type"`
+	Keys    json.RawMessage `json:"keys"`
+}
+
+func parseMemory(stored []byte) (memory, error) {
+	var m memory
+	if len(stored) == 0 {
+		return m, nil
+	}
+	if json.Unmarshal(stored, &m) != nil || m.Version < 1 {
+		return memory{}, errors.New("its stored intent is corrupt; restore the store, or remove the stack's object from it")
+	}
+	if m.Version > memoryVersion {
+		return memory{}, fmt.Errorf("its stored intent has version %d, from a newer driftaudit; upgrade this one", m.Version)
+	}
+	m.bySubject = map[string][]keptIntent{}
+	for _, kept := range m.Intents {
+		m.bySubject[kept.Subject] = append(m.bySubject[kept.Subject], kept)
+	}
+	return m, nil
+}
+
+// digest is keyed by the state's lineage, a random id that only those who can read the secrets themselves know.
+// A state without one gets a digest too short to confirm a guess.
+func (s *stack) digest(v value.Value) string {
+	text := v.Text()
+	if v.Empty() {
+		text = "\x00"
+	} else if v.Kind() == value.KindList {
+		text = strings.Join(slices.Sorted(slices.Values(v.Texts())), "\x00")
+	}
+	mac := hmac.New(sha256.New, []byte(s.state.Lineage))
+	mac.Write([]byte(text))
+	if s.state.Lineage == "" {
+		return hex.EncodeToString(mac.Sum(nil)[:2])
+	}
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}
+
+func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) {
+	if want.kept != nil {
+		j.out.keep.Intents = append(j.out.keep.Intents, *want.kept)
+		return
+	}
+	kept := keptIntent{
+		Subject: j.subject, Path: slices.Clone(r.Path), Value: want.JSON(),
+		Seen: []string{j.stack.digest(r.State), j.stack.digest(r.Live)}, Keyed: j.stack.digest(value.Null),
+		Reason: want.reason, Caveat: want.caveat, Unplanned: want.unplanned, FromCode: want.fromCode, ParentReplaced: parentReplaced,
+	}
+	if (r.Sensitive || want.Sensitive()) && want.Known() {
+		kept.Value, kept.Hash = nil, j.stack.digest(want.Value)
+	}
+	j.out.keep.Intents = append(j.out.keep.Intents, kept)
+}
+
+// recall returns the intent that an earlier run kept for this field, if it still counts.
+func (j *judging) recall(r *fields.Reading) intent {
+	all := j.stack.memory.bySubject[j.subject]
+	i := slices.IndexFunc(all, func(kept keptIntent) bool { return slices.Equal(kept.Path, r.Path) })
+	if i < 0 || all[i].FromCode && j.Code.Block != nil && r.Ask == nil { // the code is there to speak for itself
+		return intent{}
+	}
+	kept := &all[i]
+	recalled := intent{Value: value.Something, reason: kept.Reason, caveat: kept.Caveat, unplanned: kept.Unplanned, kept: kept}
+	if stored, err := value.Parse(string(kept.Value)); err == nil && stored.Known() {
+		recalled.Value = stored
+		if r.Key != "" && stored.Kind() == value.KindString && stored.Empty() {
+			recalled.Value = value.Blank
+		}
+	}
+	if kept.Hash == "" {
+		return recalled
+	}
+	candidates := []value.Value{r.Live, r.State, value.Null}
+	match := slices.IndexFunc(candidates, func(v value.Value) bool { return j.stack.digest(v) == kept.Hash })
+	if recalled.hidden = match < 0; match >= 0 {
+		recalled.Value = candidates[match]
+	}
+	if kept.Keyed != j.stack.digest(value.Null) {
+		recalled.caveat = "the state's lineage has changed, so only a plan can clear this"
+	}
+	recalled.Value = recalled.SensitiveIf(true)
+	return recalled
+}
+
+// planEchoes reports a plan that only repeats the fault back, and so proves no newer intent.
+func (j *judging) planEchoes(r *fields.Reading, kept *keptIntent) bool {
+	if j.Created || j.planChanged(r) || !slices.Contains(kept.Seen, j.stack.digest(r.After)) {
+		return false
+	}
+	name, below := r.Path[0], r.Path[1:]
+	written, _ := j.Written(name)
+	if own := written.At(below...); own.Set() && own.WhollyKnown() {
+		return !r.Same(own, r.After) // the code may have come round to what the cloud has
+	}
+	unset := func(v value.Value) bool { return v.Kind() == value.KindAbsent || v.Empty() }
+	// A plan does not show dynamic blocks, so there only a plain attribute's absence counts.
+	givenUp := unset(j.Code.Get(name).At(below...)) || unset(written.At(below...)) && (written.Known() || len(below) == 0 || r.Key != "")
+	return !r.After.Empty() || !givenUp
+}
+
+func (it *item) rememberDestroyed() []keptObject {
+	if it.kept != nil {
+		return []keptObject{*it.kept}
+	}
+	keys, err := it.values(it.stack.provider.Types[it.Type].Keys...)
+	if err != nil || it.id.Claim != nil && keys.Sensitive() { // a grant is known by its members, which are not for the store
+		return nil
+	}
+	return []keptObject{{Address: it.Address, Type: it.Type, Keys: keys.JSON()}}
+}
+
+// nextMemory keeps what was found now and, of what could not be judged, what was known before.
+func nextMemory(s *stack, items []*item) []byte {
+	if s.failure != nil {
+		return s.Memory
+	}
+	next := memory{Version: memoryVersion}
+	identified, unidentified := map[string]bool{}, false
+	for _, it := range items {
+		next.Intents, next.Destroyed = append(next.Intents, it.keep.Intents...), append(next.Destroyed, it.keep.Destroyed...)
+		identified[it.subject], unidentified = true, unidentified || it.subject == ""
+		switch {
+		case it.checked():
+		case it.resource != nil:
+			next.Intents = append(next.Intents, slices.DeleteFunc(slices.Clone(s.memory.bySubject[it.subject]), func(old keptIntent) bool {
+				return slices.ContainsFunc(it.keep.Intents, func(kept keptIntent) bool { return slices.Equal(kept.Path, old.Path) })
+			})...)
+		case !it.superfluous && (it.kept != nil || it.selected): // not yet seen to be gone
+			next.Destroyed = append(next.Destroyed, it.rememberDestroyed()...)
+		}
+	}
+	for _, old := range s.memory.Intents {
+		if unidentified && !identified[old.Subject] {
+			next.Intents = append(next.Intents, old)
+		}
+	}
+	if len(next.Intents)+len(next.Destroyed) == 0 {
+		return nil
+	}
+	encoded, err := json.Marshal(next)
+	if err != nil {
+		return s.Memory
+	}
+	return encoded
+}

@@ -1,0 +1,138 @@
+package auditor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/tf"
+)
+
+const parallelLoads = 16
+
+// stack is a Stack with its state loaded.
+type stack struct {
+	*Stack
+	provider *cloud.Provider
+	plan     *tf.Plan
+	code     *tf.Configuration
+	memory   memory
+
+	state    *tf.State
+	warnings []string
+	failure  error
+}
+
+func loadStacks(ctx context.Context, given []Stack) []*stack {
+	stacks := make([]*stack, len(given))
+	for i := range given {
+		s := &stack{Stack: &given[i], provider: tf.Open(given[i].Cloud.Sealed)}
+		if s.Plan != nil {
+			s.plan = tf.Open(s.Plan.Sealed)
+		}
+		if s.Code != nil {
+			s.code = tf.Open(s.Code.Sealed)
+		}
+		stacks[i] = s
+	}
+	reloadStacks(ctx, stacks)
+	return stacks
+}
+
+// reloadStacks returns the stacks whose state is no longer what it was, and whether any failed to load.
+func reloadStacks(ctx context.Context, stacks []*stack) (changed []*stack, failed bool) {
+	previous := make([]*tf.State, len(stacks))
+	var group errgroup.Group
+	group.SetLimit(parallelLoads)
+	for i, s := range stacks {
+		previous[i] = s.state
+		group.Go(func() error {
+			s.failure = s.load(ctx)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	for i, s := range stacks {
+		if s.failure != nil {
+			failed = true
+		} else if previous[i] != nil && !sameResources(previous[i], s.state) {
+			changed = append(changed, s)
+		}
+	}
+	return changed, failed
+}
+
+func (s *stack) load(ctx context.Context) (err error) {
+	defer recoverInto(&err)
+	loaded, warnings, err := s.Load(ctx)
+	if err != nil {
+		return err
+	}
+	if loaded == nil || tf.Open(loaded.Sealed) == nil {
+		return errors.New("no state was loaded")
+	}
+	s.state, s.warnings = tf.Open(loaded.Sealed), warnings
+	if s.memory, err = parseMemory(s.Memory); err != nil {
+		return err
+	}
+	return s.checkPlanBelongs()
+}
+
+// recoverInto makes a bug cost one stack or resource, as unchecked, and not the whole run.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error: %v", cause)
+	}
+}
+
+func sameResources(a, b *tf.State) bool {
+	return a == b || slices.EqualFunc(a.Resources, b.Resources, func(x, y tf.Resource) bool {
+		return x.Object == y.Object && x.Attributes == y.Attributes
+	})
+}
+
+func (s *stack) planName() string {
+	if s.PlanName == "" {
+		return "the plan"
+	}
+	return "the plan " + s.PlanName
+}
+
+func (s *stack) checkPlanBelongs() error {
+	if s.plan == nil {
+		return nil
+	}
+	var example string
+	for i := range s.plan.Changes {
+		if change := &s.plan.Changes[i]; change.Creates() || change.Keeps() {
+			if s.state.Find(change.Address) != nil {
+				return nil
+			}
+			example = cmp.Or(example, change.Address)
+		}
+	}
+	if example == "" {
+		return nil
+	}
+	return fmt.Errorf("%s was not applied to this state, which holds none of its resources, such as %s; "+
+		"audit after the apply, with the state of the same folder and workspace", s.planName(), example)
+}
+
+func (s *stack) intentSources() []string {
+	sources := []string{}
+	if s.plan != nil {
+		sources = append(sources, "plan")
+	}
+	if s.code != nil {
+		sources = append(sources, "code")
+	}
+	if len(s.memory.Intents)+len(s.memory.Destroyed) > 0 {
+		sources = append(sources, "store")
+	}
+	return sources
+}

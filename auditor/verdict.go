@@ -1,0 +1,219 @@
+package auditor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// intent is what a field was asked to be, and on what evidence.
+type intent struct {
+	value.Value        // absent where there is no intent
+	reason      string // "the plan removed it"; empty where it is to be worded from the plan's values
+	caveat      string
+	unplanned   bool // no plan shows it
+	fromCode    bool
+	kept        *keptIntent
+	hidden      bool // it is known only by a hash, which neither state nor the cloud matches
+}
+
+func (i intent) exists() bool { return i.Kind() >= value.KindSomething }
+
+func (i intent) metBy(r *fields.Reading, v value.Value) bool { return !i.hidden && r.Same(i.Value, v) }
+
+// Visit implements fields.Visitor.
+func (j *judging) Visit(r *fields.Reading) {
+	before := j.out
+	j.decide(r, j.intentFor(r))
+	if err := r.Failure(); err != nil {
+		j.out = before
+		j.Unreadable(r.Field(), err)
+	}
+}
+
+func (j *judging) intentFor(r *fields.Reading) intent {
+	if j.Code.Ignores(r.Path) {
+		return intent{}
+	}
+	planned := intent{Value: r.After}
+	if planned.exists() && !j.Created && r.Before.Known() && !r.Same(r.State, r.After) && !r.Same(r.State, r.Before) {
+		if r.Severity > fields.Info {
+			j.superseded = append(j.superseded, r.Field())
+		}
+		return j.recall(r)
+	}
+	if ask := r.Ask; ask != nil && (!r.After.Known() || !r.Same(ask.Value, r.After)) {
+		return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: true, fromCode: j.change == nil}
+	}
+	if kept := j.recall(r); kept.exists() && (!planned.exists() || j.planEchoes(r, kept.kept)) {
+		return kept
+	}
+	return planned
+}
+
+// planChanged reports whether the plan set out to change the field of an object that existed.
+func (j *judging) planChanged(r *fields.Reading) bool {
+	return j.Before.Set() && r.Before.Known() && r.After.Kind() >= value.KindSomething && !r.Same(r.Before, r.After)
+}
+
+func (j *judging) decide(r *fields.Reading, want intent) {
+	asState := r.Same(r.State, r.Live)
+	asIntended := want.exists() && want.metBy(r, r.Live)
+	switch {
+	case asState && (asIntended || !want.exists()):
+	case !want.exists():
+		j.reportDrift(r, want)
+	case asIntended && !want.metBy(r, r.State):
+		j.reportStale(r, want)
+	case !asIntended && (want.kept != nil || !want.metBy(r, r.State)):
+		if want.reason == "" && j.planChanged(r) && r.Same(r.State, r.Before) {
+			want.caveat = "the apply had no effect or never ran"
+		}
+		j.reportMismatch(r, want, false)
+	case !asIntended && j.planChanged(r) && r.Same(r.Live, r.Before):
+		j.reportMismatch(r, want, false)
+	case !asState:
+		j.reportDrift(r, want)
+	}
+}
+
+func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severity fields.Severity) *finding {
+	f := j.newFinding(kind, r.Field(), "")
+	f.Severity, f.Fingerprint = severityOf(severity), j.stack.digest(r.Live)
+	f.show(want.Value, r.State, r.Live, r.Sensitive || want.Sensitive())
+	return f
+}
+
+func (j *judging) reportMismatch(r *fields.Reading, want intent, parentReplaced bool) {
+	difference, assessment := r.Assess(want.Value, true)
+	f := j.fieldFinding(ApplyMismatch, r, want, assessment.Severity)
+	summary, generic := summarize(f, difference, assessment)
+	if want.reason == "" {
+		want.reason = planReason(r, difference, f.Sensitive, generic)
+	}
+	f.explain(summary+"; "+want.reason, want.caveat)
+	parentReplaced = parentReplaced || want.kept != nil && want.kept.ParentReplaced
+	j.add(f, &cloud.Case{
+		Situation: cloud.Mismatched, Want: want.Value, Got: r.Live, Disruption: r.Disruption,
+		Sensitive: f.Sensitive, Unplanned: want.unplanned, ParentReplaced: parentReplaced,
+	})
+	if f.Severity != Info {
+		j.remember(r, want, parentReplaced)
+	}
+}
+
+func (j *judging) reportDrift(r *fields.Reading, want intent) {
+	difference, assessment := r.Assess(r.State, false)
+	ignored := j.Code.Ignores(r.Path)
+	if lost := lostMembers(j.item, difference); lost != nil && !ignored {
+		if reason := j.index.blameForLoss(j.item, lost); reason.text != "" {
+			j.reportMismatch(r, intent{Value: r.State, reason: reason.text}, reason.parentReplaced)
+			return
+		}
+	}
+	f := j.fieldFinding(Drift, r, want, assessment.Severity)
+	summary, generic := summarize(f, difference, assessment)
+	situation := cloud.Drifted
+	switch {
+	case ignored:
+		f.Severity, f.Message = Info, summary+"; the code ignores changes to it"
+	case generic:
+		f.Message = summary + "; state has " + inWords(r.State)
+	case f.Severity == Info:
+		f.Message = summary
+	default:
+		f.Message = summary + "; state says otherwise"
+	}
+	if f.Severity == Info {
+		situation = cloud.Stale
+	}
+	j.add(f, &cloud.Case{Situation: situation, Want: r.State, Got: r.Live, Disruption: r.Disruption, Sensitive: f.Sensitive})
+}
+
+// reportStale is for a fault that has been put right by hand. The intent is kept until state
+// catches up, or the next run would take the cure for drift.
+func (j *judging) reportStale(r *fields.Reading, want intent) {
+	f := j.fieldFinding(Drift, r, want, fields.Info)
+	f.Message = "the cloud is as intended, and state has not caught up"
+	j.add(f, &cloud.Case{Situation: cloud.Stale, Want: want.Value, Got: r.Live, Sensitive: f.Sensitive})
+	if want.reason == "" {
+		want.reason = "the plan asked for something else"
+	}
+	j.remember(r, want, false)
+}
+
+func lostMembers(it *item, d fields.Difference) []string {
+	switch {
+	case it.id.Claim == nil:
+		return nil
+	case len(d.Lacking) > 0:
+		return d.Lacking
+	case d.Got.Empty() && d.Want.Set():
+		return []string{d.Want.Text()}
+	default:
+		return nil
+	}
+}
+
+// summarize says how the cloud is. generic is set where that is only the field and its value.
+func summarize(f *finding, d fields.Difference, assessment fields.Assessment) (summary string, generic bool) {
+	switch {
+	case assessment.Summary != "" && (assessment.Discreet || !f.Sensitive):
+		return assessment.Summary, false
+	case f.Sensitive && d.Got.Empty():
+		return f.Field + " is not set", false
+	case f.Sensitive && d.Want.Empty():
+		return f.Field + " is set", false
+	case f.Sensitive:
+		return f.Field + " has another value", false
+	}
+	var clauses []string
+	if len(d.Extra) > 0 {
+		clauses = append(clauses, "has "+fields.Enumerate(d.Extra))
+	}
+	if len(d.Lacking) > 0 {
+		clauses = append(clauses, "lacks "+fields.Enumerate(d.Lacking))
+	}
+	if clauses != nil {
+		return f.Field + " " + strings.Join(clauses, ", and "), false
+	}
+	if d.Got.Empty() && d.Got.Kind() != value.KindBool && d.Got.Kind() != value.KindNumber {
+		return f.Field + " is not set", true
+	}
+	return f.Field + " is " + inWords(d.Got), true
+}
+
+func planReason(r *fields.Reading, d fields.Difference, sensitive, generic bool) string {
+	removal := d.Want.Empty() && !slices.Contains([]value.Kind{value.KindBool, value.KindNumber}, d.Want.Kind()) || len(d.Extra) > 0 && len(d.Lacking) == 0
+	switch {
+	case removal && r.Before.Set():
+		return "the plan removed it"
+	case removal:
+		return "the plan did not ask for it"
+	case d.Got.Empty() && !d.Want.Known():
+		return "the plan asked for one"
+	case !sensitive && d.Want.Known() && (generic || d.Want.Kind() == value.KindString):
+		return "the plan asked for " + inWords(d.Want)
+	default:
+		return "the plan asked for something else"
+	}
+}
+
+func inWords(v value.Value) string {
+	const longest = 120
+	switch {
+	case v.Kind() == value.KindBool || v.Kind() == value.KindNumber:
+		return v.Text()
+	case v.Empty():
+		return "none"
+	case v.Kind() == value.KindList:
+		return fields.Enumerate(v.Texts())
+	}
+	if text := []rune(v.Text()); len(text) > longest {
+		return `"` + string(text[:longest]) + `…"`
+	}
+	return `"` + v.Text() + `"`
+}

@@ -1,0 +1,156 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/api/logging/v2"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+)
+
+// Logging allows 60 calls a minute in a project, and that cannot be raised. So each project gets one query, of few pages.
+const (
+	maxFilterLength = 19_000 // of Google's 20,000
+	maxLogPages     = 5
+	logHistory      = 90 * 24 * time.Hour
+)
+
+var logAccess = needs("logging", "logging.logEntries.list")
+
+func (s *session) LastChanges(ctx context.Context, targets []cloud.Target) (map[cloud.Target]cloud.LastChange, []error) {
+	byOwner := map[string][]cloud.Target{}
+	for _, target := range targets {
+		if owner := firstSegments(target.Resource, 2); !slices.Contains(byOwner[owner], target) && len(byOwner[owner]) < maxFilterLength/16 {
+			byOwner[owner] = append(byOwner[owner], target)
+		}
+	}
+	var (
+		group   errgroup.Group
+		mu      sync.Mutex
+		changes = map[cloud.Target]cloud.LastChange{}
+	)
+	group.SetLimit(s.concurrency)
+	owners := slices.Sorted(maps.Keys(byOwner))
+	failures := make([]error, len(owners))
+	for i, owner := range owners {
+		group.Go(func() error {
+			found, err := guarded(func() (map[cloud.Target]cloud.LastChange, error) { return s.searchLog(ctx, owner, byOwner[owner]) })
+			if err != nil {
+				failures[i] = logAccess.explain("the audit log of "+owner, err)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			maps.Copy(changes, found)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return changes, slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+}
+
+func (s *session) searchLog(ctx context.Context, owner string, targets []cloud.Target) (map[cloud.Target]cloud.LastChange, error) {
+	filter, asked := logFilter(owner, targets, time.Now().Add(-logHistory))
+	request := &logging.ListLogEntriesRequest{ResourceNames: []string{owner}, Filter: filter, OrderBy: "timestamp desc", PageSize: 1000}
+	var entries []*logging.LogEntry
+	for range maxLogPages {
+		page, err := s.clients.logging.Entries.List(request).Context(ctx).Do()
+		if err != nil {
+			return lastChanges(entries, asked), err
+		}
+		entries, request.PageToken = append(entries, page.Entries...), page.NextPageToken
+		if page.NextPageToken == "" || len(lastChanges(entries, asked)) == len(asked) {
+			break
+		}
+	}
+	if len(asked) < len(targets) {
+		return lastChanges(entries, asked), fmt.Errorf("only the worst %d resources fit in one query", len(asked))
+	}
+	return lastChanges(entries, asked), nil
+}
+
+// logFilter asks for as many of the targets as fit, and returns those.
+func logFilter(owner string, targets []cloud.Target, since time.Time) (string, []cloud.Target) {
+	var clauses []string
+	length := 0
+	for i, target := range targets {
+		clause := "protoPayload.resourceName=" + strconv.Quote(target.Resource)
+		if segment(target.Resource, 2) == "serviceAccounts" { // logged under its numeric id
+			clause = "resource.labels.email_id=" + strconv.Quote(shortName(target.Resource))
+		}
+		if length += len(clause) + len(" OR "); length > maxFilterLength {
+			targets = targets[:i]
+			break
+		}
+		clauses = append(clauses, clause)
+	}
+	return fmt.Sprintf("logName=%q AND timestamp>=%q AND (%s)",
+		owner+"/logs/cloudaudit.googleapis.com%2Factivity", since.UTC().Format(time.RFC3339), strings.Join(clauses, " OR ")), targets
+}
+
+// logKey is the same for an entry and the target that it is about. It leaves out the project, which a log may give by number.
+func logKey(resource string, policy bool) cloud.Target {
+	return cloud.Target{Resource: strings.TrimPrefix(resource, firstSegments(resource, 2)), Policy: policy}
+}
+
+// lastChanges passes over attempts that failed. One operation is logged at its start and its end, and only the end says so.
+func lastChanges(entries []*logging.LogEntry, targets []cloud.Target) map[cloud.Target]cloud.LastChange {
+	failed, agents := map[string]bool{}, map[string]string{}
+	for _, entry := range entries {
+		if id := orEmpty(entry.Operation).Id; id != "" {
+			failed[id] = failed[id] || entryFailed(entry)
+			agents[id] = cmp.Or(agents[id], userAgent(entry))
+		}
+	}
+	latest := map[cloud.Target]cloud.LastChange{}
+	for _, entry := range entries {
+		payload, operation := gjson.ParseBytes(entry.ProtoPayload), orEmpty(entry.Operation).Id
+		resource, method := payload.Get("resourceName").String(), payload.Get("methodName").String()
+		if email := orEmpty(entry.Resource).Labels["email_id"]; email != "" {
+			resource = accountKey(email)
+		}
+		key := logKey(resource, strings.HasSuffix(strings.ToLower(method), "setiampolicy"))
+		principal := payload.Get("authenticationInfo.principalEmail").String()
+		at, err := time.Parse(time.RFC3339, entry.Timestamp)
+		if err == nil && principal != "" && !entryFailed(entry) && !failed[operation] && at.After(latest[key].Time) {
+			latest[key] = cloud.LastChange{Principal: principal, Time: at, Via: via(cmp.Or(userAgent(entry), agents[operation])), Method: method}
+		}
+	}
+	changes := map[cloud.Target]cloud.LastChange{}
+	for _, target := range targets {
+		if change, ok := latest[logKey(target.Resource, target.Policy)]; ok {
+			changes[target] = change
+		}
+	}
+	return changes
+}
+
+func entryFailed(entry *logging.LogEntry) bool {
+	return gjson.GetBytes(entry.ProtoPayload, "status.code").Int() != 0 || entry.Severity == "ERROR"
+}
+
+func userAgent(entry *logging.LogEntry) string {
+	return gjson.GetBytes(entry.ProtoPayload, "requestMetadata.callerSuppliedUserAgent").String()
+}
+
+func via(agent string) string {
+	switch {
+	case strings.Contains(agent, "Terraform/") || strings.Contains(agent, "terraform-provider-google") || strings.Contains(agent, "OpenTofu/"):
+		return "Terraform"
+	case strings.Contains(agent, "google-cloud-sdk") || strings.Contains(agent, "gcloud/"):
+		return "gcloud"
+	case strings.HasPrefix(agent, "Mozilla/"):
+		return "the console"
+	default:
+		return "the API"
+	}
+}

@@ -1,0 +1,62 @@
+package gcp
+
+import (
+	"context"
+
+	"google.golang.org/api/iam/v1"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+func roleName(r *iam.Role) string { return shortName(r.Name) }
+
+var customRoles = &collection[iam.Role]{
+	what: "custom roles", access: needs("iam", "iam.roles.get", "iam.roles.list"), confirmAbsence: true,
+	get: func(ctx context.Context, c *clients, name string) (*iam.Role, error) {
+		role, err := c.iam.Projects.Roles.Get(name).Context(ctx).Do()
+		return named(role, err, roleName)
+	},
+	list: func(ctx context.Context, c *clients, project, token string) (page[iam.Role], error) {
+		list, err := c.iam.Projects.Roles.List(project).View("FULL").ShowDeleted(true).PageSize(1000).PageToken(token).Context(ctx).Do()
+		if err != nil {
+			return page[iam.Role]{}, err
+		}
+		p := page[iam.Role]{items: map[string]*iam.Role{}, next: list.NextPageToken}
+		p.add(project+"/roles", list.Roles, roleName, "")
+		return p, nil
+	},
+}
+
+func customRoleType() auditedType {
+	return &resourceType[iam.Role]{
+		name: "google_project_iam_custom_role", keys: []string{"project", "role_id"},
+		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+			return identity(s.withProjectID("projects/"+shortName(values.Get("project").Text())+"/roles/"+values.Get("role_id").Text(), 4))
+		},
+		read: func(s *session, id cloud.Identity, _ value.Value) (*iam.Role, error) {
+			role, err := customRoles.find(s, id.Resource)
+			if role == nil || role.Deleted { // a deleted role is kept for a while, and grants nothing
+				return nil, err
+			}
+			return role, nil
+		},
+		access: []access{customRoles.access}, missing: high,
+		rows: []fields.Row[*iam.Role]{
+			fields.Texts("permissions", high, func(r *iam.Role) []string { return r.IncludedPermissions }),
+			// ALPHA is the enum's zero, which the API leaves out.
+			fields.Choice("stage", low, func(r *iam.Role) string { return r.Stage }).Default(value.String("ALPHA")).Grade(gradeStage),
+			fields.Text("title", low, func(r *iam.Role) string { return r.Title }),
+			fields.Text("description", low, func(r *iam.Role) string { return r.Description }),
+		},
+		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "deleted name")},
+	}
+}
+
+func gradeStage(_ *iam.Role, d fields.Difference) fields.Assessment {
+	if d.Got.Text() == "DISABLED" || d.Want.Text() == "DISABLED" {
+		return fields.Assessment{Severity: high}
+	}
+	return fields.Assessment{}
+}

@@ -1,0 +1,234 @@
+package gcp
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/traffic"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// ruleForm is a firewall rule as the values of its fields, so that one of them can be put back.
+type ruleForm map[string]value.Value
+
+func liveForm(f *firewall) ruleForm {
+	if f == nil {
+		return nil
+	}
+	return ruleForm{
+		"network": value.String(f.Network), "direction": value.String(f.Direction),
+		"priority": value.Int(f.Priority), "disabled": value.Bool(f.Disabled),
+		"allow": value.Strings(allowed(f)), "deny": value.Strings(denied(f)),
+		"source_ranges": value.Strings(f.SourceRanges), "destination_ranges": value.Strings(f.DestinationRanges),
+		"source_tags": value.Strings(f.SourceTags), "source_service_accounts": value.Strings(f.SourceServiceAccounts),
+		"target_tags": value.Strings(f.TargetTags), "target_service_accounts": value.Strings(f.TargetServiceAccounts),
+	}
+}
+
+func stateForm(state value.Value) ruleForm {
+	form := liveForm(&firewall{})
+	for field := range form {
+		form[field] = state.Get(field)
+	}
+	form["priority"], form["allow"], form["deny"] = priority(state), flattenServices(form["allow"]), flattenServices(form["deny"])
+	return form
+}
+
+// reverted returns the rule without the fault that c describes, and whether that is known and can matter to traffic.
+func (f ruleForm) reverted(c *cloud.Case) (ruleForm, bool) {
+	switch c.Situation {
+	case cloud.Gone:
+		return stateForm(c.Want), true
+	case cloud.Survived, cloud.Strayed:
+		return nil, f != nil
+	case cloud.Stale:
+		return f, false
+	}
+	held, shapesTraffic := f[c.Field]
+	want := c.Want
+	if c.Situation == cloud.Hazardous {
+		want = value.Strings(slices.DeleteFunc(held.Texts(), isWorld))
+	}
+	if !shapesTraffic || !want.WhollyKnown() {
+		return f, false
+	}
+	f = maps.Clone(f)
+	f[c.Field] = want
+	return f, true
+}
+
+func (f ruleForm) network() string { return shortName(f["network"].Text()) }
+
+func identities(tags, accounts []string) []string {
+	var names []string
+	for _, tag := range tags {
+		names = append(names, "tag:"+tag)
+	}
+	for _, email := range accounts {
+		names = append(names, "serviceAccount:"+strings.ToLower(email))
+	}
+	return names
+}
+
+// rule returns nil for a rule that is not in the network.
+func (f ruleForm) rule(network string) *traffic.Rule {
+	if f == nil || f.network() != network {
+		return nil
+	}
+	spec := traffic.Spec{
+		Egress: egress(f["direction"].Text()), Deny: f["deny"].Set(), Disabled: f["disabled"].True(),
+		PeerRanges: f["source_ranges"].Texts(), LocalRanges: f["destination_ranges"].Texts(),
+		PeerNames: identities(f["source_tags"].Texts(), f["source_service_accounts"].Texts()),
+		Targets:   identities(f["target_tags"].Texts(), f["target_service_accounts"].Texts()),
+		Services:  f["deny"].Or(f["allow"]).Texts(),
+	}
+	spec.Priority, _ = strconv.ParseInt(f["priority"].Text(), 10, 64) // a number, or the rule would have been unchecked
+	if spec.Egress {
+		spec.PeerRanges, spec.LocalRanges = spec.LocalRanges, spec.PeerRanges
+	}
+	return traffic.NewRule(spec)
+}
+
+// vpc is one network's rules, as they are and as they would be without any of the findings.
+type vpc struct {
+	live, wanted traffic.Network
+	partial      bool // its rules could not all be read
+	secret       bool
+}
+
+func (s *session) Effects(cases []*cloud.Case, near []string, secret map[string]bool) ([]*cloud.Effect, error) {
+	byRule := map[string][]*cloud.Case{}
+	pending := false
+	for _, c := range cases {
+		if _, matters := s.reverted(c); matters {
+			byRule[c.Resource] = append(byRule[c.Resource], c)
+			_, err := firewalls.all(s, firstSegments(c.Resource, 2))
+			pending = pending || errors.Is(err, cloud.ErrPending)
+		}
+	}
+	effects := make([]*cloud.Effect, len(cases))
+	if len(byRule) == 0 {
+		return effects, nil
+	}
+	fleet, err := s.fleet(near)
+	if pending || err != nil {
+		return effects, cloud.ErrPending
+	}
+	networks := map[string]*vpc{}
+	for i, c := range cases {
+		wanted, matters := s.reverted(c)
+		if !matters {
+			continue
+		}
+		live := s.liveForm(c.Resource)
+		name := cmp.Or(live.network(), wanted.network())
+		link := firstSegments(c.Resource, 2) + "/global/networks/" + name
+		if networks[link] == nil {
+			networks[link] = s.vpc(link, byRule, secret)
+		}
+		change := traffic.Change{Wanted: wanted.rule(name), Live: live.rule(name)}
+		effects[i] = networks[link].effect(change, fleet.byNetwork[link], fleet.partial, c.Sensitive)
+	}
+	return effects, nil
+}
+
+func (s *session) liveForm(name string) ruleForm {
+	form, _ := guarded(func() (ruleForm, error) { // a rule that cannot be read is unchecked elsewhere
+		rule, err := firewalls.find(s, name)
+		return liveForm(rule), err
+	})
+	return form
+}
+
+func (s *session) reverted(c *cloud.Case) (ruleForm, bool) {
+	if c.Object.Type != firewallTypeName {
+		return nil, false
+	}
+	return s.liveForm(c.Resource).reverted(c)
+}
+
+func (s *session) vpc(link string, byRule map[string][]*cloud.Case, secret map[string]bool) *vpc {
+	project, name := firstSegments(link, 2), shortName(link)
+	listed, err := firewalls.all(s, project)
+	for resource := range byRule {
+		if strings.HasPrefix(resource, project+"/") {
+			listed[resource] = nil
+		}
+	}
+	network := &vpc{partial: err != nil}
+	var live, wanted []*traffic.Rule
+	for _, resource := range slices.Sorted(maps.Keys(listed)) {
+		form := s.liveForm(resource)
+		rule := form.rule(name)
+		live = append(live, rule)
+		for _, c := range byRule[resource] {
+			form, _ = form.reverted(c)
+			rule = form.rule(name)
+		}
+		wanted = append(wanted, rule)
+		network.secret = network.secret || secret[resource] && cmp.Or(rule, live[len(live)-1]) != nil
+	}
+	network.live, network.wanted = traffic.NewNetwork(live...), traffic.NewNetwork(wanted...)
+	return network
+}
+
+// attachedVM is one interface of a live VM.
+type attachedVM struct {
+	cloud.Instance
+	identities []string
+	address    string
+}
+
+type fleet struct {
+	byNetwork map[string][]attachedVM
+	partial   bool
+}
+
+// fleet finds VMs by network in all audited projects, since a Shared VPC's rules and VMs are in different ones.
+func (s *session) fleet(near []string) (fleet, error) {
+	found := fleet{byNetwork: map[string][]attachedVM{}}
+	var pending error
+	for _, project := range computeProjectsOf(near) {
+		listed, err := instances.all(s, project)
+		if errors.Is(err, cloud.ErrPending) {
+			pending = err
+		}
+		for _, name := range slices.Sorted(maps.Keys(listed)) {
+			_, malformed := guarded(func() (bool, error) { found.add(name, &vm{Instance: listed[name]}); return true, nil })
+			err = cmp.Or(err, malformed)
+		}
+		found.partial = found.partial || err != nil
+	}
+	return found, pending
+}
+
+func (f *fleet) add(name string, v *vm) {
+	if v.Status == "TERMINATED" || v.Status == "STOPPED" || v.Status == "SUSPENDED" {
+		return
+	}
+	var accounts []string
+	for _, account := range v.ServiceAccounts {
+		accounts = append(accounts, account.Email)
+	}
+	names := identities(orEmpty(v.Tags).Items, accounts)
+	for _, n := range v.NetworkInterfaces {
+		network := relative(n.Network)
+		f.byNetwork[network] = append(f.byNetwork[network], attachedVM{cloud.Instance{Resource: name, PublicAddress: publicAddress(n)}, names, n.NetworkIP})
+	}
+}
+
+// computeProjectsOf lists the projects that hold Compute resources. In one that has only grants, the API may well be off.
+func computeProjectsOf(resources []string) []string {
+	projects := map[string]bool{}
+	for _, name := range resources {
+		if where := segment(name, 2); where == global.segment || where == regional.segment || where == zonal.segment || where == "iap_tunnel" {
+			projects[firstSegments(name, 2)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(projects))
+}

@@ -1,0 +1,241 @@
+package gcp
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/traffic"
+)
+
+const (
+	everyVM         = "every VM"
+	maxVMsListed    = 20
+	maxFlowsInWords = 3
+)
+
+// weighing works out the effect of one change to one rule.
+type weighing struct {
+	change traffic.Change
+	// targets and peers are the tags and accounts that the rules in play tell apart.
+	targets, peers []string
+	known          map[string]traffic.Effect
+	tooComplex     bool
+
+	effect         cloud.Effect
+	opened, weaker bool
+}
+
+func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *cloud.Effect {
+	w := &weighing{change: change, known: map[string]traffic.Effect{}, effect: cloud.Effect{Severity: low}}
+	w.change.LiveNetwork, w.change.WantedNetwork = w.inPlay(n.live), w.inPlay(n.wanted)
+	w.targets, w.peers = slices.Compact(slices.Sorted(slices.Values(w.targets))), slices.Compact(slices.Sorted(slices.Values(w.peers)))
+	var reached []cloud.Instance
+	for _, direction := range w.directions() {
+		w.describeTraffic(direction)
+		reached = append(reached, w.reach(direction, vms)...)
+	}
+	if w.tooComplex {
+		return nil
+	}
+	w.listInstances(reached)
+	if w.weaker { // what another rule holds back today can go tomorrow, and a deny may guard against rules unseen
+		floor := medium
+		if n.partial || change.Wanted != nil && change.Wanted.Deny {
+			floor = high
+		}
+		w.effect.Severity = max(w.effect.Severity, floor)
+	}
+	sentences := w.trafficSentences(n.secret || sensitive)
+	if len(w.effect.NewlyAllowed)+len(w.effect.NewlyBlocked) > 0 {
+		sentences = append(sentences, reachSentence(reached, fleetPartial))
+	}
+	if n.partial {
+		sentences = append(sentences, "The network's other rules could not all be read.")
+	}
+	if n.secret || sensitive {
+		w.effect.NewlyAllowed, w.effect.NewlyBlocked = nil, nil
+	}
+	w.effect.Summary = strings.Join(sentences, " ")
+	return &w.effect
+}
+
+func (w *weighing) inPlay(network traffic.Network) traffic.Network {
+	var kept traffic.Network
+	for _, rule := range slices.Concat(network, traffic.Network{w.change.Wanted, w.change.Live}) {
+		if rule != nil && (rule.Touches(w.change.Wanted) || rule.Touches(w.change.Live)) {
+			w.targets, w.peers = append(w.targets, rule.Targets...), append(w.peers, rule.PeerNames...)
+			if rule != w.change.Wanted && rule != w.change.Live {
+				kept = append(kept, rule)
+			}
+		}
+	}
+	return kept
+}
+
+func (w *weighing) directions() []bool {
+	var all []bool
+	for _, rule := range []*traffic.Rule{w.change.Wanted, w.change.Live} {
+		if rule != nil && !slices.Contains(all, rule.Egress) {
+			all = append(all, rule.Egress)
+		}
+	}
+	return all
+}
+
+// on gives the effect on a VM with these tags and account, and grades it.
+func (w *weighing) on(egress bool, vm []string) traffic.Effect {
+	vm = slices.DeleteFunc(slices.Clone(vm), func(name string) bool { _, matters := slices.BinarySearch(w.targets, name); return !matters })
+	key := fmt.Sprint(egress, vm)
+	if effect, ok := w.known[key]; ok || !w.change.Wanted.AppliesTo(vm) && !w.change.Live.AppliesTo(vm) {
+		return effect
+	}
+	query := traffic.Query{Egress: egress, VM: vm, Peers: w.peers}
+	effect, err := w.change.Effect(query)
+	w.known[key], w.tooComplex = effect, w.tooComplex || err != nil
+	w.opened, w.weaker = w.opened || len(effect.Opened) > 0, w.weaker || w.change.Weakens(query)
+	switch exposed := slices.Concat(effect.Allowed, effect.Opened); {
+	case !egress && slices.ContainsFunc(exposed, traffic.Flow.World):
+		w.effect.Severity = critical
+	case len(exposed) > 0:
+		w.effect.Severity = max(w.effect.Severity, high)
+	case len(effect.Blocked) > 0:
+		w.effect.Severity = max(w.effect.Severity, medium)
+	}
+	return effect
+}
+
+// describeTraffic takes a VM with no tag that matters, and then one with each tag that fares otherwise.
+func (w *weighing) describeTraffic(egress bool) {
+	type group struct {
+		targets []string
+		effect  traffic.Effect
+		shape   [2][]cloud.Traffic
+	}
+	shape := func(e traffic.Effect) [2][]cloud.Traffic {
+		return [2][]cloud.Traffic{describeFlows(e.Allowed, egress, nil), describeFlows(e.Blocked, egress, nil)}
+	}
+	plain := w.on(egress, nil)
+	groups := []group{{[]string{everyVM}, plain, shape(plain)}}
+	for _, target := range w.targets {
+		effect := w.on(egress, []string{target})
+		own := shape(effect)
+		if i := slices.IndexFunc(groups, func(g group) bool { return reflect.DeepEqual(g.shape, own) }); i < 0 {
+			groups = append(groups, group{[]string{target}, effect, own})
+		} else if i > 0 {
+			groups[i].targets = append(groups[i].targets, target)
+		}
+	}
+	if len(groups) > 1 {
+		var exceptions []string
+		for _, g := range groups[1:] {
+			exceptions = append(exceptions, g.targets...)
+		}
+		groups[0].targets = []string{everyVM + " without " + fields.Enumerate(exceptions)}
+	}
+	for _, g := range groups {
+		w.effect.NewlyAllowed = append(w.effect.NewlyAllowed, describeFlows(g.effect.Allowed, egress, g.targets)...)
+		w.effect.NewlyBlocked = append(w.effect.NewlyBlocked, describeFlows(g.effect.Blocked, egress, g.targets)...)
+	}
+}
+
+func describeFlows(flows []traffic.Flow, egress bool, targets []string) []cloud.Traffic {
+	var all []cloud.Traffic
+	for _, flow := range flows {
+		local := slices.Clone(targets)
+		if ranges := flow.Locals(); ranges != nil {
+			if local == nil {
+				local = []string{""}
+			}
+			for i := range local {
+				local[i] += " in " + strings.Join(ranges, ", ")
+			}
+		}
+		described := cloud.Traffic{Sources: flow.Peers(), Destinations: local, Ports: flow.Services()}
+		if egress {
+			described.Sources, described.Destinations = described.Destinations, described.Sources
+		}
+		all = append(all, described)
+	}
+	return all
+}
+
+func (w *weighing) reach(egress bool, vms []attachedVM) []cloud.Instance {
+	var reached []cloud.Instance
+	for _, v := range vms {
+		effect := w.on(egress, v.identities)
+		covers := func(flow traffic.Flow) bool { return flow.Covers(v.address) }
+		if slices.ContainsFunc(effect.Allowed, covers) || slices.ContainsFunc(effect.Blocked, covers) {
+			reached = append(reached, v.Instance)
+		}
+	}
+	return reached
+}
+
+func (w *weighing) listInstances(reached []cloud.Instance) {
+	private := func(i cloud.Instance) int { return 1 - min(len(i.PublicAddress), 1) }
+	slices.SortStableFunc(reached, func(a, b cloud.Instance) int { return cmp.Compare(private(a), private(b)) })
+	w.effect.Instances, w.effect.InstanceCount = slices.Clone(reached[:min(len(reached), maxVMsListed)]), len(reached)
+}
+
+func (w *weighing) trafficSentences(secret bool) []string {
+	var sentences []string
+	for _, part := range []struct {
+		title string
+		flows []cloud.Traffic
+	}{{"Newly allowed", w.effect.NewlyAllowed}, {"Newly blocked", w.effect.NewlyBlocked}} {
+		if len(part.flows) > 0 && secret {
+			sentences = append(sentences, part.title+": traffic that is not shown, since a rule's values are sensitive.")
+		} else if len(part.flows) > 0 {
+			sentences = append(sentences, part.title+": "+flowsInWords(part.flows)+".")
+		}
+	}
+	switch {
+	case sentences != nil:
+		return sentences
+	case w.opened:
+		return []string{"The rule lets in more, though other rules allowed that traffic already."}
+	case w.weaker:
+		return []string{"The rule is weaker, though other rules keep the traffic as it was for now."}
+	default:
+		return []string{"No traffic is newly allowed or blocked."}
+	}
+}
+
+func flowsInWords(flows []cloud.Traffic) string {
+	var clauses []string
+	for _, flow := range flows[:min(len(flows), maxFlowsInWords)] {
+		ports := strings.Replace(fields.Enumerate(flow.Ports), "all", "all traffic", 1)
+		clauses = append(clauses, ports+" from "+fields.Enumerate(flow.Sources)+" to "+fields.Enumerate(flow.Destinations))
+	}
+	if len(flows) > maxFlowsInWords {
+		clauses = append(clauses, fmt.Sprintf("and %d more", len(flows)-maxFlowsInWords))
+	}
+	return strings.Join(clauses, "; ")
+}
+
+func reachSentence(reached []cloud.Instance, partial bool) string {
+	var names []string
+	public := 0
+	for _, instance := range reached {
+		names = append(names, shortName(instance.Resource))
+		public += min(len(instance.PublicAddress), 1)
+	}
+	sentence := fmt.Sprintf("It affects %d running VMs (%s), %d with a public address", len(reached), fields.Enumerate(names), public)
+	switch {
+	case len(reached) == 0:
+		sentence = "It affects no running VM in the audited projects, though others may share the network"
+	case len(reached) == 1 && public == 1:
+		sentence = "It affects the VM " + names[0] + ", which has a public address"
+	case len(reached) == 1:
+		sentence = "It affects the VM " + names[0] + ", which has no public address"
+	}
+	if partial {
+		sentence += "; some projects' VMs could not be listed"
+	}
+	return sentence + "."
+}

@@ -1,0 +1,232 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/traffic"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+const firewallTypeName = "google_compute_firewall"
+
+type firewall = compute.Firewall
+
+func firewallName(f *firewall) string { return f.Name }
+
+var firewalls = &collection[firewall]{
+	what: "firewall rules", access: computeAccess("firewalls"),
+	get: func(ctx context.Context, c *clients, name string) (*firewall, error) {
+		rule, err := c.compute.Firewalls.Get(projectOf(name), shortName(name)).Context(ctx).Do()
+		return named(rule, err, firewallName)
+	},
+	list: func(ctx context.Context, c *clients, project, token string) (page[firewall], error) {
+		list, err := c.compute.Firewalls.List(projectOf(project)).MaxResults(computePageSize).PageToken(token).Context(ctx).Do()
+		if err != nil {
+			return page[firewall]{}, err
+		}
+		p := newComputePage[firewall](computeList{kind: list.Kind, next: list.NextPageToken, warning: orEmpty(list.Warning).Code})
+		p.add(project+"/global/firewalls", list.Items, firewallName, "")
+		return p, nil
+	},
+}
+
+// The fields that shape traffic are graded again by their effect, in effect.go.
+func firewallType() auditedType {
+	return &resourceType[firewall]{
+		name: firewallTypeName, keys: []string{"project", "name", "self_link"}, identify: byName(global, "firewalls"),
+		read: from(firewalls), access: []access{firewalls.access}, missing: high,
+		rows: []fields.Row[*firewall]{
+			fields.Text("network", high, func(f *firewall) string { return f.Network }).As(link).Replaces(),
+			fields.Choice("direction", high, func(f *firewall) string { return f.Direction }).Default(value.String("INGRESS")).Replaces(),
+			fields.Number("priority", medium, func(f *firewall) int64 { return f.Priority }).View(priority),
+			fields.Flag("disabled", high, func(f *firewall) bool { return f.Disabled }).Grade(gradeDisabled),
+			protocols("allow", allowed),
+			protocols("deny", denied),
+			fields.Texts("source_ranges", high, sourceRanges).As(cidrs).View(wantedSourceRanges).Grade(gradeSources),
+			fields.Texts("source_tags", high, func(f *firewall) []string { return f.SourceTags }).Grade(gradeSources),
+			fields.Texts("source_service_accounts", high, func(f *firewall) []string { return f.SourceServiceAccounts }).As(emails).Grade(gradeSources),
+			fields.Texts("destination_ranges", high, func(f *firewall) []string { return f.DestinationRanges }).As(cidrs).
+				Default(value.Strings([]string{everyIPv4})),
+			fields.Texts("target_tags", high, func(f *firewall) []string { return f.TargetTags }),
+			fields.Texts("target_service_accounts", high, func(f *firewall) []string { return f.TargetServiceAccounts }).As(emails),
+			fields.Text("log_config", medium, firewallLogging).As(loggingMode).View(wantedLogging, "log_config.metadata", "enable_logging"),
+			fields.Text("description", low, func(f *firewall) string { return f.Description }),
+		},
+		excused: [][]fields.Coverage{
+			fields.Excused(fields.OutputOnly, "creation_timestamp"),
+			fields.Excused(fields.InputOnly, "params"),
+		},
+		asks: removedRanges, remarks: pointlessSources,
+	}
+}
+
+const everyIPv4 = "0.0.0.0/0"
+
+func egress(direction string) bool { return strings.EqualFold(direction, "EGRESS") }
+
+// priority keeps 0, the strongest, apart from not set.
+func priority(rule value.Value) value.Value {
+	if rule.Get("priority").Kind() == value.KindNull {
+		return value.Int(1000)
+	}
+	return rule.Get("priority")
+}
+
+// An egress rule's sources only narrow it, so there 0.0.0.0/0 is the same as none. On an ingress rule it never is.
+func sourceRanges(f *firewall) []string {
+	if egress(f.Direction) && slices.Equal(f.SourceRanges, []string{everyIPv4}) {
+		return nil
+	}
+	return f.SourceRanges
+}
+
+func wantedSourceRanges(rule value.Value) value.Value {
+	ranges := rule.Get("source_ranges")
+	if egress(rule.Get("direction").Text()) && slices.Equal(ranges.Texts(), []string{everyIPv4}) {
+		return value.List()
+	}
+	return ranges
+}
+
+func serviceEntries(protocol string, ports []string) []string {
+	if len(ports) == 0 {
+		return []string{protocol}
+	}
+	entries := make([]string, len(ports))
+	for i, port := range ports {
+		entries[i] = protocol + ":" + port
+	}
+	return entries
+}
+
+func allowed(f *firewall) (entries []string) {
+	for _, entry := range f.Allowed {
+		entries = append(entries, serviceEntries(entry.IPProtocol, entry.Ports)...)
+	}
+	return entries
+}
+
+func denied(f *firewall) (entries []string) {
+	for _, entry := range f.Denied {
+		entries = append(entries, serviceEntries(entry.IPProtocol, entry.Ports)...)
+	}
+	return entries
+}
+
+// flattenServices writes allow or deny blocks as entries such as tcp:80.
+func flattenServices(blocks value.Value) value.Value {
+	if !blocks.WhollyKnown() {
+		return blocks
+	}
+	var entries []string
+	for _, block := range blocks.Members() {
+		entries = append(entries, serviceEntries(block.Value.Get("protocol").Text(), block.Value.Get("ports").Texts())...)
+	}
+	return value.Strings(entries)
+}
+
+var services = fields.SetBy("protocols and ports", func(_ fields.Lookups, a, b value.Value) []string {
+	first, unread := traffic.ParseServices(a.Texts())
+	second, _ := traffic.ParseServices(b.Texts())
+	unread = slices.DeleteFunc(unread, func(entry string) bool { return slices.Contains(b.Texts(), entry) })
+	return append(first.Without(second).Strings(), unread...)
+})
+
+func protocols(name string, live func(*firewall) []string) fields.Row[*firewall] {
+	return fields.Texts(name, high, live).As(services).
+		View(func(rule value.Value) value.Value { return flattenServices(rule.Get(name)) }, name+".protocol", name+".ports")
+}
+
+// loggingOn stands for the deprecated enable_logging, which does not say what is logged.
+const loggingOn = "enabled"
+
+var loggingMode = fields.Matching("off, or the metadata logged", func(_ fields.Lookups, a, b string) bool {
+	return a == b || a != "" && b != "" && (a == loggingOn || b == loggingOn)
+})
+
+// firewallLogging disregards the metadata setting that Google keeps while logging is off.
+func firewallLogging(f *firewall) string {
+	if config := orEmpty(f.LogConfig); config.Enable {
+		return cmp.Or(config.Metadata, "INCLUDE_ALL_METADATA")
+	}
+	return ""
+}
+
+func wantedLogging(rule value.Value) value.Value {
+	mode := rule.At("log_config", "0", "metadata")
+	if !mode.Set() && rule.Get("enable_logging").True() {
+		return value.String(loggingOn)
+	}
+	return mode
+}
+
+func gradeDisabled(f *firewall, _ fields.Difference) fields.Assessment {
+	if f.Disabled {
+		return fields.Assessment{Summary: "the rule is disabled", Discreet: true}
+	}
+	return fields.Assessment{Summary: "the rule is enabled", Discreet: true}
+}
+
+func gradeSources(f *firewall, d fields.Difference) fields.Assessment {
+	if len(d.Extra) == 0 || len(d.Lacking) > 0 || egress(f.Direction) || f.Disabled || len(f.Allowed) == 0 {
+		return fields.Assessment{}
+	}
+	verb := " can reach "
+	if d.Mismatch {
+		verb = " can still reach "
+	}
+	assessment := fields.Assessment{Summary: fields.Enumerate(d.Extra) + verb + fields.Enumerate(allowed(f))}
+	if d.Parent.Get("allow").Sensitive() {
+		assessment.Summary = ""
+	}
+	if slices.ContainsFunc(d.Extra, isWorld) {
+		assessment.Severity = critical
+	}
+	return assessment
+}
+
+// removedRanges opts in two removals that the provider swallows. It hides the removal
+// of a lone 0.0.0.0/0 from the plan, resends other source ranges, and keeps destination ranges as computed.
+func removedRanges(s *fields.Subject, _ *firewall) []fields.Ask {
+	var asks []fields.Ask
+	for _, name := range []string{"source_ranges", "destination_ranges"} {
+		written, caveat := s.Written(name)
+		if written.Kind() != value.KindAbsent && !written.Empty() {
+			continue
+		}
+		// A plan that sets ranges, or keeps source ranges that it would have shown as removed, has them from somewhere.
+		planned := s.After.Get(name)
+		if planned.Set() && (s.Created || !value.Identical(planned, s.Before.Get(name)) ||
+			name == "source_ranges" && !slices.Equal(planned.Texts(), []string{everyIPv4})) {
+			continue
+		}
+		asks = append(asks, fields.Ask{
+			Path: []string{name}, Value: value.List().SensitiveIf(written.Sensitive()), Source: "the code sets no " + name, Caveat: caveat,
+		})
+	}
+	return asks
+}
+
+// pointlessSources finds a rule that looks restricted and is not: ranges, tags and accounts are alternatives.
+func pointlessSources(q *inquiry, f *firewall) {
+	world := slices.IndexFunc(f.SourceRanges, isWorld)
+	restricted := len(f.SourceTags)+len(f.SourceServiceAccounts) > 0 && hasOtherSources(q.Subject)
+	if world < 0 || !restricted || egress(f.Direction) {
+		return
+	}
+	severity, consequence := low, "the rule matches every source"
+	if len(f.Allowed) > 0 && !f.Disabled {
+		severity, consequence = critical, "the rule is open to the world"
+	}
+	q.note(cloud.Note{
+		Path: []string{"source_ranges"}, Severity: severity, State: q.State.Get("source_ranges"), Live: value.Strings(f.SourceRanges),
+		Message: consequence + ": a source range that covers every address makes its source tags and accounts pointless",
+	})
+}

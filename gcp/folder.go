@@ -1,0 +1,53 @@
+package gcp
+
+import (
+	"context"
+
+	"google.golang.org/api/cloudresourcemanager/v3"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+type folder = cloudresourcemanager.Folder
+
+// Folders are read singly: one that was moved is missing from its old parent's list.
+var folders = &collection[folder]{
+	what: "the folder", access: needs("cloudresourcemanager", "resourcemanager.folders.get"),
+	get: func(ctx context.Context, c *clients, name string) (*folder, error) {
+		found, err := c.manager.Folders.Get(name).Context(ctx).Do()
+		return named(found, err, func(f *folder) string { return f.Name })
+	},
+}
+
+func locateFolder(given value.Value) (string, error) {
+	name := "folders/" + shortName(given.Text())
+	return name, checkName(name, 2)
+}
+
+func folderType() auditedType {
+	return &resourceType[folder]{
+		name: "google_folder", keys: []string{"name"},
+		identify: func(_ *session, values value.Value) (cloud.Identity, error) {
+			return identity(locateFolder(values.Get("name")))
+		},
+		read: func(s *session, id cloud.Identity, _ value.Value) (*folder, error) {
+			found, err := folders.find(s, id.Resource)
+			if found == nil || found.State == "DELETE_REQUESTED" {
+				return nil, err
+			}
+			return found, nil
+		},
+		access: []access{folders.access}, missing: high,
+		rows: []fields.Row[*folder]{
+			fields.Text("parent", high, func(f *folder) string { return f.Parent }),
+			fields.Text("display_name", low, func(f *folder) string { return f.DisplayName }),
+		},
+		excused: [][]fields.Coverage{
+			fields.Excused(fields.OutputOnly, "configured_capabilities create_time folder_id lifecycle_state management_project"),
+			fields.Excused(fields.InputOnly, "tags"),
+			fields.Excused(fields.TerraformOnly, "deletion_protection"),
+		},
+	}
+}

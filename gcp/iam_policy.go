@@ -1,0 +1,111 @@
+package gcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+)
+
+// policy is an IAM policy, which four APIs and Terraform's policy_data all write alike.
+type policy struct {
+	// members maps a role with its condition to its members, by their canonical form.
+	members map[string]map[string]string
+}
+
+// policies reads through a generated client, whose own type for the answer differs from API to API.
+func policies(needed access, call func(ctx context.Context, c *clients, name string) error) *collection[policy] {
+	return &collection[policy]{
+		what: "the IAM policy", access: needed, parent: func(name string) string { return name },
+		get: func(ctx context.Context, c *clients, name string) (*policy, error) {
+			var raw []byte
+			if err := call(keepingRawAnswer(ctx, &raw), c, name); err != nil {
+				return nil, err
+			}
+			return parsePolicy(raw)
+		},
+	}
+}
+
+func parsePolicy(text []byte) (*policy, error) {
+	var wire struct {
+		Bindings []struct {
+			Role      string
+			Members   []string
+			Condition struct{ Title, Expression string }
+		}
+	}
+	if len(text) > 0 && json.Unmarshal(text, &wire) != nil {
+		return nil, errors.New("the policy is not valid JSON")
+	}
+	p := &policy{members: map[string]map[string]string{}}
+	for _, binding := range wire.Bindings {
+		if strings.Contains(binding.Role, "_withcond_") {
+			return nil, errors.New("the policy came without its conditions")
+		}
+		role := conditionalRole(binding.Role, binding.Condition.Title, binding.Condition.Expression)
+		if p.members[role] == nil {
+			p.members[role] = map[string]string{}
+		}
+		for _, member := range binding.Members {
+			p.members[role][canonicalMember(member)] = member
+		}
+	}
+	return p, nil
+}
+
+// conditionalRole is what grants are keyed on. A condition's description is left out, since it grants nothing.
+func conditionalRole(role, title, expression string) string {
+	if expression = strings.Join(strings.Fields(expression), " "); expression == "" {
+		return role
+	}
+	return role + " (" + title + ": " + expression + ")"
+}
+
+// canonicalMember folds an email's case. It leaves the type, principal forms and a deleted: prefix alone.
+func canonicalMember(member string) string {
+	kind, id, typed := strings.Cut(member, ":")
+	if !typed || strings.HasPrefix(kind, "principal") {
+		return member
+	}
+	return kind + ":" + strings.ToLower(id)
+}
+
+func (p *policy) holds(grant cloud.Grant) bool {
+	_, ok := p.members[grant.Role][grant.Member]
+	return ok
+}
+
+func (p *policy) holders(role string) []string {
+	var members []string
+	for _, member := range p.members[role] {
+		members = append(members, member)
+	}
+	slices.Sort(members)
+	return members
+}
+
+func (p *policy) grants() []cloud.Grant {
+	var all []cloud.Grant
+	for role, members := range p.members {
+		for member := range members {
+			all = append(all, cloud.Grant{Role: role, Member: member})
+		}
+	}
+	return all
+}
+
+const grantSeparator = " as "
+
+// entries writes each grant as "MEMBER as ROLE".
+func (p *policy) entries() []string {
+	var all []string
+	for _, grant := range p.grants() {
+		all = append(all, grant.Member+grantSeparator+grant.Role)
+	}
+	slices.Sort(all)
+	return all
+}

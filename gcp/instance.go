@@ -1,0 +1,201 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+const instanceTypeName = "google_compute_instance"
+
+// instanceMask leaves out, above all, each boot disk's Secure Boot keys, which are most of a real answer.
+const instanceMask = "advancedMachineFeatures,canIpForward,confidentialInstanceConfig,creationTimestamp,deletionProtection,description," +
+	"disks(autoDelete,boot,deviceName,diskEncryptionKey,diskSizeGb,guestOsFeatures,interface,mode,source,type)," +
+	"displayDevice,guestAccelerators,hostname,id,instanceEncryptionKey,keyRevocationActionType,labels,machineType,metadata," +
+	"minCpuPlatform,name,networkInterfaces,networkPerformanceConfig,reservationAffinity,resourcePolicies,scheduling," +
+	"serviceAccounts,shieldedInstanceConfig,status,tags"
+
+func instanceName(i *compute.Instance) string { return i.Name }
+
+var instances = &collection[compute.Instance]{
+	what: "instances", access: computeAccess("instances"),
+	get: func(ctx context.Context, c *clients, name string) (*compute.Instance, error) {
+		instance, err := c.compute.Instances.Get(projectOf(name), segment(name, 3), shortName(name)).Fields(instanceMask).Context(ctx).Do()
+		return named(instance, err, instanceName)
+	},
+	list: func(ctx context.Context, c *clients, project, token string) (page[compute.Instance], error) {
+		list, err := c.compute.Instances.AggregatedList(projectOf(project)).MaxResults(computePageSize).PageToken(token).
+			Fields("kind,nextPageToken,unreachables,warning,items/*/warning,items/*/instances(" + instanceMask + ")").Context(ctx).Do()
+		if err != nil {
+			return page[compute.Instance]{}, err
+		}
+		p := newComputePage[compute.Instance](computeList{list.Kind, list.NextPageToken, orEmpty(list.Warning).Code, list.Unreachables})
+		for scope, scoped := range list.Items {
+			p.add(project+"/"+scope+"/instances", scoped.Instances, instanceName, orEmpty(scoped.Warning).Code)
+		}
+		return p, nil
+	},
+}
+
+// vm is an instance with what it depends on.
+type vm struct {
+	*compute.Instance
+	name string
+
+	// bootDisk is the disk that state names, which alone knows its image, type and size.
+	bootDiskName string
+	bootDisk     *compute.Disk
+	bootDiskErr  error
+
+	template    *compute.InstanceTemplate
+	templateErr error
+}
+
+func instanceType() *resourceType[vm] {
+	return &resourceType[vm]{
+		name: instanceTypeName, keys: []string{"project", "zone", "name", "self_link"}, needs: []string{"boot_disk"},
+		identify: byName(zonal, "instances"), read: readVM, missing: high,
+		access: []access{instances.access, disks.access, images.access, machineTypes.access},
+		rows: []fields.Row[*vm]{
+			fields.From((*vm).machine, machineRows()...),
+			fields.Text("description", low, func(v *vm) string { return v.Description }),
+			fields.Text("hostname", low, func(v *vm) string { return v.Hostname }).Replaces(),
+			fields.Flag("deletion_protection", medium, func(v *vm) bool { return v.DeletionProtection }),
+			fields.Flag("enable_display", low, func(v *vm) bool { return orEmpty(v.DisplayDevice).EnableDisplay }).Stops(),
+			fields.Text("desired_status", medium, (*vm).status).As(lifecycle).IfSet(),
+			fields.Text("current_status", info, (*vm).status).As(lifecycle).View(undesiredStatus).IfSet().StateOnly(),
+			fields.Of("instance_id", info, (*vm).id).IfSet().StateOnly().Grade(gradeRecreated),
+			fields.Text("instance_encryption_key.0.kms_key_self_link", high, func(v *vm) string {
+				return orEmpty(v.InstanceEncryptionKey).KmsKeyName
+			}).As(kmsKey).Chosen().Replaces(),
+			fields.From(func(v *vm) *vm { return v }, vmDiskRows()...).When(disksListed),
+		},
+		excused: [][]fields.Coverage{
+			machineExcuses, vmDiskExcuses,
+			fields.Excused(fields.OutputOnly, "cpu_platform label_fingerprint instance_encryption_key.sha256"),
+			fields.Excused(fields.InputOnly, "params instance_encryption_key.kms_key_service_account"),
+			fields.Excused(fields.TerraformOnly, "allow_stopping_for_update"),
+		},
+		asks: func(s *fields.Subject, v *vm) []fields.Ask {
+			return append(droppedAccount(s), removedAccelerators(s, v)...)
+		},
+		remarks: renamedMachineType,
+	}
+}
+
+func readVM(s *session, id cloud.Identity, state value.Value) (*vm, error) {
+	v := &vm{name: id.Resource}
+	if source := state.At("boot_disk", "0", "source"); source.Set() {
+		if v.bootDiskName, v.bootDiskErr = s.locateDisk(id.Resource, source.Text()); v.bootDiskErr == nil {
+			v.bootDisk, v.bootDiskErr = disksFor(v.bootDiskName).required(s, v.bootDiskName)
+		}
+	}
+	var err error
+	if v.Instance, err = instances.find(s, id.Resource); v.Instance == nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *vm) machine() *machine {
+	return &machine{
+		AdvancedMachineFeatures: v.AdvancedMachineFeatures, CanIpForward: v.CanIpForward, ConfidentialInstanceConfig: v.ConfidentialInstanceConfig,
+		GuestAccelerators: v.GuestAccelerators, KeyRevocationActionType: v.KeyRevocationActionType, Labels: v.Labels, MachineType: v.MachineType,
+		Metadata: v.Metadata, MinCpuPlatform: v.MinCpuPlatform, NetworkInterfaces: v.NetworkInterfaces, NetworkPerformanceConfig: v.NetworkPerformanceConfig,
+		ReservationAffinity: v.ReservationAffinity, ResourcePolicies: v.ResourcePolicies, Scheduling: v.Scheduling, ServiceAccounts: v.ServiceAccounts,
+		ShieldedInstanceConfig: v.ShieldedInstanceConfig, Tags: v.Tags,
+	}
+}
+
+func (v *vm) status() string { return v.Status }
+
+func (v *vm) id() value.Value {
+	if v.Id == 0 {
+		return value.Absent
+	}
+	return value.String(strconv.FormatUint(v.Id, 10))
+}
+
+// lifecycle takes a VM that is on its way to a status as having it.
+var lifecycle = fields.Spelled("status", func(status string) string {
+	switch status {
+	case "PENDING", "PROVISIONING", "STAGING", "REPAIRING":
+		return "RUNNING"
+	case "PENDING_STOP", "STOPPING", "STOPPED":
+		return "TERMINATED"
+	case "SUSPENDING":
+		return "SUSPENDED"
+	default:
+		return status
+	}
+})
+
+func undesiredStatus(instance value.Value) value.Value {
+	if instance.Get("desired_status").Set() {
+		return value.Absent
+	}
+	return instance.Get("current_status")
+}
+
+func gradeRecreated(*vm, fields.Difference) fields.Assessment {
+	return fields.Assessment{Summary: "the VM was recreated under the same name, which drops the grants on it", Discreet: true}
+}
+
+// errNoDisks is for an answer that leaves the disks out, as Google's sometimes do: no VM runs without one.
+var errNoDisks = errors.New("the answer for a running VM lists no disks")
+
+func disksListed(s *fields.Subject, v *vm) (bool, error) {
+	if len(v.Disks) == 0 && v.Status == "RUNNING" && s.State.Get("boot_disk").Set() {
+		return false, errNoDisks
+	}
+	return true, nil
+}
+
+// removedAccelerators opts in a GPU that was switched off, whose removal the provider drops from the plan.
+func removedAccelerators(s *fields.Subject, v *vm) []fields.Ask {
+	written, caveat := s.Written("guest_accelerator")
+	if s.Code.Get("guest_accelerator").Kind() == value.KindAbsent && !written.Set() {
+		written, caveat = value.List(), fields.CodeCaveat
+	}
+	family, _, _ := strings.Cut(shortName(v.MachineType), "-")
+	builtIn := slices.ContainsFunc([]string{"a", "g", "ct", "tpu"}, func(prefix string) bool { return strings.HasPrefix(family, prefix) })
+	if builtIn || !wantedAccelerators(written).Empty() || written.Kind() == value.KindNull || s.Created {
+		return nil
+	}
+	return []fields.Ask{{Path: []string{"guest_accelerator"}, Value: value.List(), Source: "the code asks for no accelerator", Caveat: caveat}}
+}
+
+func renamedMachineType(q *inquiry, v *vm) {
+	written, caveat := q.Written("machine_type")
+	if planned := q.After.Get("machine_type"); planned.Set() {
+		written, caveat = planned, ""
+	}
+	held := shortName(v.MachineType)
+	if strings.Contains(written.Text(), "custom-") && !strings.Contains(held, "custom-") && machineType.Same(q.lookups, written, value.String(held)) {
+		q.note(cloud.Note{
+			Path: []string{"machine_type"}, Severity: low, Caveat: caveat, AboutChange: true,
+			Intent: written, State: q.State.Get("machine_type"), Live: value.String(held),
+			Message: "Google knows this custom machine type by a predefined name, so every apply will stop the VM to change it; write that name instead",
+		})
+	}
+	q.visitor.Unreadable("machine_type", q.TakeFailure())
+}
+
+// publicAddress returns "" for a VM that has none at present.
+func publicAddress(n *nic) string {
+	for _, access := range slices.Concat(n.AccessConfigs, n.Ipv6AccessConfigs) {
+		if found := cmp.Or(access.NatIP, access.ExternalIpv6); found != "" {
+			return found
+		}
+	}
+	return ""
+}

@@ -1,0 +1,108 @@
+package gcp
+
+import (
+	"slices"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+type attachment = compute.AttachedDisk
+
+func vmDiskRows() []fields.Row[*vm] {
+	return []fields.Row[*vm]{
+		fields.In("boot_disk", func(v *vm) *vm { return v },
+			fields.Text("source", high, func(v *vm) string { return orEmpty(v.boot()).Source }).As(link).Chosen().Replaces(),
+			fields.From((*vm).boot, append(attachmentRows(),
+				fields.Flag("auto_delete", medium, func(a *attachment) bool { return a.AutoDelete }),
+				fields.Choice("interface", low, diskInterface).IfSet(),
+				fields.Texts("guest_os_features", low, func(a *attachment) []string { return featureNames(a.GuestOsFeatures) }).IfSet().StateOnly().Replaces(),
+			)...).When(sameBootDisk),
+			fields.In("initialize_params", func(v *vm) *disk { return v.bootDisk }, append(diskRows(),
+				diskLabels(func(d *disk) map[string]string { return d.Labels }),
+				fields.Texts("replica_zones", medium, func(d *disk) []string { return d.ReplicaZones }).As(links).IfSet().Replaces(),
+				fields.Texts("resource_policies", low, func(d *disk) []string { return d.ResourcePolicies }).As(links).IfSet().Replaces(),
+			)...).Chosen().When(ownBootDisk),
+		).Chosen(),
+		fields.Each("attached_disk", medium, (*vm).attached, "source", func(a *attachment) string { return a.Source }, attachmentRows()...).
+			Keyed(link).Except(attachedSeparately),
+		fields.Each("scratch_disk", medium, (*vm).scratch, "device_name", deviceName,
+			fields.Text("device_name", low, deviceName).Chosen().Replaces(),
+			fields.Choice("interface", low, diskInterface).Replaces(),
+			fields.Number("size", low, func(a *attachment) int64 { return a.DiskSizeGb }).Default(value.Int(375)).Replaces(),
+		).Chosen().Replaces(),
+	}
+}
+
+func attachmentRows() []fields.Row[*attachment] {
+	return []fields.Row[*attachment]{
+		fields.Text("device_name", low, deviceName).Chosen(),
+		diskMode(),
+		fields.Text("kms_key_self_link", high, func(a *attachment) string { return orEmpty(a.DiskEncryptionKey).KmsKeyName }).As(kmsKey).IfSet(),
+	}
+}
+
+var vmDiskExcuses = slices.Concat(
+	fields.Excused(fields.OutputOnly, "boot_disk.disk_encryption_key_sha256 attached_disk.disk_encryption_key_sha256"),
+	fields.Excused(fields.InputOnly, `
+		boot_disk.disk_encryption_key_raw boot_disk.disk_encryption_key_rsa boot_disk.disk_encryption_service_account boot_disk.force_attach
+		attached_disk.disk_encryption_key_raw attached_disk.disk_encryption_key_rsa attached_disk.disk_encryption_service_account attached_disk.force_attach
+		boot_disk.initialize_params.resource_manager_tags
+		boot_disk.initialize_params.source_image_encryption_key boot_disk.initialize_params.source_snapshot_encryption_key`),
+)
+
+func deviceName(a *attachment) string    { return a.DeviceName }
+func diskInterface(a *attachment) string { return a.Interface }
+
+func diskMode() fields.Row[*attachment] {
+	return fields.Choice("mode", medium, func(a *attachment) string { return a.Mode }).Default(value.String("READ_WRITE"))
+}
+
+// diskLabels audits labels that are set through a VM or template, where state does not say which keys are Terraform's.
+func diskLabels[L any](live func(L) map[string]string) fields.Row[L] {
+	return fields.Map[L]{Name: "labels", Severity: low, Live: live, Grade: infoIfOmitted[L]}.Row()
+}
+
+func (v *vm) disksWhere(keep func(*attachment) bool) (kept []*attachment) {
+	for _, a := range v.Disks {
+		if keep(a) {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
+func (v *vm) boot() *attachment {
+	if i := slices.IndexFunc(v.Disks, func(a *attachment) bool { return a.Boot }); i >= 0 {
+		return v.Disks[i]
+	}
+	return nil
+}
+
+func (v *vm) scratch() []*attachment {
+	return v.disksWhere(func(a *attachment) bool { return a.Type == "SCRATCH" })
+}
+
+func (v *vm) attached() []*attachment {
+	return v.disksWhere(func(a *attachment) bool { return !a.Boot && a.Type != "SCRATCH" })
+}
+
+// sameBootDisk keeps a swapped disk to one finding.
+func sameBootDisk(_ *fields.Subject, v *vm) (bool, error) {
+	return v.boot() != nil && shortName(v.boot().Source) == shortName(v.bootDiskName), nil
+}
+
+// ownBootDisk leaves a disk that has a resource of its own to that resource, since the VM's copy of its attributes goes stale.
+func ownBootDisk(s *fields.Subject, v *vm) (bool, error) {
+	same, _ := sameBootDisk(s, v)
+	if !same || !s.State.At("boot_disk", "0", "initialize_params").Set() || s.Managed(v.bootDiskName) {
+		return false, nil
+	}
+	return true, v.bootDiskErr
+}
+
+func attachedSeparately(s *fields.Subject, source string) bool {
+	return s.Managed(attachmentKey(s.Resource, source))
+}

@@ -1,0 +1,198 @@
+package gcp
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// machine is what VMs and templates have in common.
+type machine = compute.InstanceProperties
+
+func machineRows() []fields.Row[*machine] {
+	return []fields.Row[*machine]{
+		fields.Text("machine_type", medium, func(m *machine) string { return shortName(m.MachineType) }).As(machineType).Stops(),
+		fields.Text("min_cpu_platform", low, func(m *machine) string { return m.MinCpuPlatform }).
+			As(fields.AnyCase).Default(value.String("Automatic")).Chosen().Stops().Grade(infoIfOmitted[*machine]),
+		fields.Flag("can_ip_forward", high, func(m *machine) bool { return m.CanIpForward }),
+		fields.Texts("tags", high, func(m *machine) []string { return orEmpty(m.Tags).Items }),
+		labels(func(m *machine) map[string]string { return m.Labels }),
+		metadata(func(m *machine) *compute.Metadata { return m.Metadata }, map[string]string{"startup-script": "metadata_startup_script"}),
+		fields.Of("service_account.0.email", high, accountEmail).As(serviceAccountEmail).View(wantedAccount).Stops().Grade(gradeAccount),
+		fields.Of("service_account.0.scopes", high, accountScopes).As(fields.Set).View(wantedScopes).Stops(),
+		fields.Each("network_interface", high, func(m *machine) []*nic { return m.NetworkInterfaces },
+			"network", func(n *nic) string { return n.Network }, nicRows()...).Chosen().Replaces(),
+		fields.In("scheduling", func(m *machine) *compute.Scheduling { return m.Scheduling }, schedulingRows()...).Chosen(),
+		fields.In("shielded_instance_config", func(m *machine) *shielding { return m.ShieldedInstanceConfig },
+			fields.Flag("enable_secure_boot", high, func(s *shielding) bool { return s.EnableSecureBoot }).Stops(),
+			fields.Flag("enable_vtpm", medium, func(s *shielding) bool { return s.EnableVtpm }).Stops(),
+			fields.Flag("enable_integrity_monitoring", medium, func(s *shielding) bool { return s.EnableIntegrityMonitoring }).Stops(),
+		).Chosen(),
+		fields.In("confidential_instance_config", func(m *machine) *confidentiality { return m.ConfidentialInstanceConfig },
+			fields.Flag("enable_confidential_compute", high, func(c *confidentiality) bool { return c.EnableConfidentialCompute }).Chosen().Replaces(),
+			fields.Choice("confidential_instance_type", high, func(c *confidentiality) string { return c.ConfidentialInstanceType }).Chosen().Replaces(),
+		),
+		fields.In("advanced_machine_features", func(m *machine) *features { return m.AdvancedMachineFeatures },
+			fields.Flag("enable_nested_virtualization", medium, func(f *features) bool { return f.EnableNestedVirtualization }).Stops(),
+			fields.Flag("enable_uefi_networking", medium, func(f *features) bool { return f.EnableUefiNetworking }).Replaces(),
+			fields.Choice("performance_monitoring_unit", low, func(f *features) string { return f.PerformanceMonitoringUnit }).Chosen().Stops(),
+			fields.Number("threads_per_core", low, func(f *features) int64 { return f.ThreadsPerCore }).Chosen().Stops(),
+			fields.Choice("turbo_mode", low, func(f *features) string { return f.TurboMode }).Chosen().Stops(),
+			fields.Number("visible_core_count", low, func(f *features) int64 { return f.VisibleCoreCount }).Chosen().Stops(),
+		),
+		fields.Texts("guest_accelerator", medium, accelerators).
+			View(func(m value.Value) value.Value { return wantedAccelerators(m.Get("guest_accelerator")) }, "guest_accelerator.type", "guest_accelerator.count").
+			Chosen().Replaces(),
+		fields.In("reservation_affinity", func(m *machine) *reservation { return m.ReservationAffinity },
+			fields.Choice("type", low, func(r *reservation) string { return r.ConsumeReservationType }).Default(value.String("ANY_RESERVATION")).Replaces(),
+			fields.Text("specific_reservation.0.key", low, func(r *reservation) string { return r.Key }).Replaces(),
+			fields.Texts("specific_reservation.0.values", low, func(r *reservation) []string { return r.Values }).As(links).Replaces(),
+		).Chosen(),
+		fields.Choice("network_performance_config.0.total_egress_bandwidth_tier", low, func(m *machine) string {
+			return orEmpty(m.NetworkPerformanceConfig).TotalEgressBandwidthTier
+		}).Default(value.String("DEFAULT")).Replaces(),
+		fields.Texts("resource_policies", low, func(m *machine) []string { return m.ResourcePolicies }).As(links),
+		fields.Choice("key_revocation_action_type", medium, func(m *machine) string { return m.KeyRevocationActionType }).
+			Default(value.String("NONE")).Replaces(),
+	}
+}
+
+type (
+	shielding       = compute.ShieldedInstanceConfig
+	confidentiality = compute.ConfidentialInstanceConfig
+	features        = compute.AdvancedMachineFeatures
+	reservation     = compute.ReservationAffinity
+)
+
+var machineExcuses = fields.Excused(fields.OutputOnly, `creation_timestamp metadata_fingerprint tags_fingerprint
+	network_interface.name network_interface.ipv6_access_type network_interface.parent_nic_name`)
+
+// infoIfOmitted is for an attribute that Google may fill in at any time, as when a VM restarts.
+func infoIfOmitted[L any](_ L, d fields.Difference) fields.Assessment {
+	if d.Want.Empty() {
+		return fields.Assessment{Severity: info}
+	}
+	return fields.Assessment{}
+}
+
+// machineType knows that Google answers a custom type which equals a predefined one under the predefined name.
+var machineType = fields.Matching("machine type", func(l fields.Lookups, a, b string) bool {
+	first, second := parseMachineType(a), parseMachineType(b)
+	if first.memoryMB == 0 {
+		first, second = second, first
+	}
+	switch {
+	case first.family != second.family:
+		return false
+	case first.memoryMB == 0 || second.memoryMB != 0:
+		return first.size == second.size && first.memoryMB == second.memoryMB
+	}
+	cpus, memory := l.MachineSize(second.family + "-" + second.size)
+	sharedCore := !strings.Contains(second.size, "-")
+	return memory == first.memoryMB && (sharedCore && first.size == second.size || !sharedCore && first.size == strconv.FormatInt(cpus, 10))
+})
+
+// machineShape is n2 and highmem-4 for a predefined type, and n2, 4 and 32768 for a custom one.
+type machineShape struct {
+	family, size string
+	memoryMB     int64
+}
+
+func parseMachineType(name string) machineShape {
+	name = shortName(name)
+	if strings.HasPrefix(name, "custom-") {
+		name = "n1-" + name
+	}
+	family, size, _ := strings.Cut(name, "-")
+	custom, isCustom := strings.CutPrefix(strings.TrimSuffix(size, "-ext"), "custom-")
+	cpus, memory, _ := strings.Cut(custom, "-")
+	if megabytes, err := strconv.ParseInt(memory, 10, 64); isCustom && err == nil {
+		return machineShape{family, cpus, megabytes}
+	}
+	return machineShape{family: family, size: size}
+}
+
+func accelerator(kind, count string) string { return count + " × " + shortName(kind) }
+
+func accelerators(m *machine) (all []string) {
+	for _, a := range m.GuestAccelerators {
+		all = append(all, accelerator(a.AcceleratorType, strconv.FormatInt(a.AcceleratorCount, 10)))
+	}
+	return all
+}
+
+// wantedAccelerators drops blocks with a count of 0, which is how a GPU is switched off.
+func wantedAccelerators(blocks value.Value) value.Value {
+	if !blocks.Set() {
+		return blocks
+	}
+	var all []string
+	for _, block := range blocks.Members() {
+		kind, count := block.Value.Get("type"), block.Value.Get("count")
+		if count.Empty() {
+			continue
+		}
+		if !kind.Known() || !count.Known() {
+			return value.Unknown
+		}
+		all = append(all, accelerator(kind.Text(), count.Text()))
+	}
+	return value.Strings(all)
+}
+
+type scheduling = compute.Scheduling
+
+func schedulingRows() []fields.Row[*scheduling] {
+	return []fields.Row[*scheduling]{
+		fields.Of("automatic_restart", medium, func(s *scheduling) value.Value {
+			if s.AutomaticRestart == nil {
+				return value.Absent
+			}
+			return value.Bool(*s.AutomaticRestart)
+		}),
+		fields.Flag("preemptible", medium, func(s *scheduling) bool { return s.Preemptible }).Replaces(),
+		fields.Choice("provisioning_model", medium, func(s *scheduling) string { return s.ProvisioningModel }).IfSet().Stops(),
+		fields.Choice("on_host_maintenance", medium, func(s *scheduling) string { return s.OnHostMaintenance }).IfSet(),
+		fields.Choice("instance_termination_action", medium, func(s *scheduling) string { return s.InstanceTerminationAction }).Default(value.String("STOP")),
+		fields.Text("termination_time", medium, func(s *scheduling) string { return s.TerminationTime }).As(timestamp).Replaces(),
+		fields.Number("min_node_cpus", low, func(s *scheduling) int64 { return s.MinNodeCpus }).Stops(),
+		fields.Number("availability_domain", low, func(s *scheduling) int64 { return s.AvailabilityDomain }).Chosen(),
+		duration("max_run_duration", medium, func(s *scheduling) *compute.Duration { return s.MaxRunDuration }),
+		duration("local_ssd_recovery_timeout", low, func(s *scheduling) *compute.Duration { return s.LocalSsdRecoveryTimeout }).Chosen(),
+		fields.Flag("on_instance_stop_action.0.discard_local_ssd", medium, func(s *scheduling) bool {
+			return orEmpty(s.OnInstanceStopAction).DiscardLocalSsd
+		}).Replaces(),
+		fields.Texts("node_affinities", medium, func(s *scheduling) (all []string) {
+			for _, a := range s.NodeAffinities {
+				all = append(all, affinity(a.Key, a.Operator, a.Values))
+			}
+			return all
+		}).View(wantedAffinities, "node_affinities.key", "node_affinities.operator", "node_affinities.values").Stops(),
+	}
+}
+
+func duration(name string, severity fields.Severity, live func(*scheduling) *compute.Duration) *fields.Block[*scheduling, *compute.Duration] {
+	return fields.In(name, live,
+		fields.Number("seconds", severity, func(d *compute.Duration) int64 { return d.Seconds }).Stops(),
+		fields.Number("nanos", low, func(d *compute.Duration) int64 { return d.Nanos }).Stops(),
+	)
+}
+
+func affinity(key, operator string, values []string) string {
+	return fmt.Sprintf("%s %s %s", key, operator, strings.Join(slices.Sorted(slices.Values(values)), ","))
+}
+
+func wantedAffinities(block value.Value) value.Value {
+	return block.Get("node_affinities").Map(func(a value.Value) value.Value {
+		if !a.WhollyKnown() {
+			return value.Unknown
+		}
+		return value.String(affinity(a.Get("key").Text(), a.Get("operator").Text(), a.Get("values").Texts()))
+	})
+}

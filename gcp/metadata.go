@@ -1,0 +1,75 @@
+package gcp
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+)
+
+// switches are the only metadata keys whose values are ever shown.
+var switches = map[string]fields.Severity{
+	"enable-oslogin": high, "enable-oslogin-2fa": high, "block-project-ssh-keys": high, "serial-port-enable": high,
+	"enable-osconfig": low, "enable-guest-attributes": low, "serial-port-logging-enable": low,
+}
+
+func secretMetadata(key string) bool { return switches[key] == 0 }
+
+func metadataMap(metadata *compute.Metadata) map[string]string {
+	if metadata == nil || len(metadata.Items) == 0 {
+		return nil
+	}
+	values := make(map[string]string, len(metadata.Items))
+	for _, item := range metadata.Items {
+		values[item.Key] = *orEmpty(item.Value)
+	}
+	return values
+}
+
+// metadata audits a metadata map. aliases names attributes that may stand for a key.
+func metadata[L any](live func(L) *compute.Metadata, aliases map[string]string) fields.Row[L] {
+	return fields.Map[L]{
+		Name: "metadata", Severity: medium, Aliases: aliases, Secret: secretMetadata,
+		Live:  func(l L) map[string]string { return metadataMap(live(l)) },
+		Grade: func(_ L, d fields.Difference) fields.Assessment { return gradeMetadata(d.Key, d) },
+	}.Row()
+}
+
+func gradeMetadata(key string, d fields.Difference) fields.Assessment {
+	switch {
+	case key == "ssh-keys" || key == "sshKeys":
+		return gradeSSHKeys(d)
+	case strings.Contains(key, "startup-script") || strings.Contains(key, "shutdown-script") || key == "user-data":
+		return fields.Assessment{Severity: high}
+	case strings.HasPrefix(key, "gke-") && strings.HasSuffix(key, "-secondary-ranges"):
+		return fields.Assessment{Severity: info, Discreet: true, Summary: "GKE changed its own key " + key}
+	default:
+		return fields.Assessment{Severity: switches[key]}
+	}
+}
+
+func gradeSSHKeys(d fields.Difference) fields.Assessment {
+	wanted, held := lastingKeys(d.Want.Text()), lastingKeys(d.Got.Text())
+	switch {
+	case slices.Equal(wanted, held):
+		return fields.Assessment{Severity: info, Discreet: true, Summary: "only expiring SSH keys, as a browser login leaves, have changed"}
+	case slices.ContainsFunc(held, func(key string) bool { return !slices.Contains(wanted, key) }):
+		return fields.Assessment{Severity: high, Discreet: true, Summary: "an SSH key that Terraform does not list grants lasting access"}
+	default:
+		return fields.Assessment{Discreet: true, Summary: "an SSH key that Terraform lists is gone"}
+	}
+}
+
+func lastingKeys(sshKeys string) []string {
+	var keys []string
+	for line := range strings.Lines(sshKeys) {
+		_, note, fromGoogle := strings.Cut(line, " google-ssh {")
+		if line = strings.TrimSpace(line); line != "" && (!fromGoogle || !strings.Contains(note, `"expireOn"`)) {
+			keys = append(keys, line)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

@@ -1,0 +1,62 @@
+package gcp
+
+import (
+	"context"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+type (
+	network = compute.Network
+	routing = compute.NetworkRoutingConfig
+)
+
+func networkName(n *network) string { return n.Name }
+
+var networks = &collection[network]{
+	what: "networks", access: computeAccess("networks"),
+	get: func(ctx context.Context, c *clients, name string) (*network, error) {
+		found, err := c.compute.Networks.Get(projectOf(name), shortName(name)).Context(ctx).Do()
+		return named(found, err, networkName)
+	},
+	list: func(ctx context.Context, c *clients, project, token string) (page[network], error) {
+		list, err := c.compute.Networks.List(projectOf(project)).MaxResults(computePageSize).PageToken(token).Context(ctx).Do()
+		if err != nil {
+			return page[network]{}, err
+		}
+		p := newComputePage[network](computeList{kind: list.Kind, next: list.NextPageToken, warning: orEmpty(list.Warning).Code})
+		p.add(project+"/global/networks", list.Items, networkName, "")
+		return p, nil
+	},
+}
+
+func networkType() auditedType {
+	return &resourceType[network]{
+		name: "google_compute_network", keys: []string{"project", "name", "self_link"}, identify: byName(global, "networks"),
+		read: from(networks), access: []access{networks.access}, missing: high,
+		rows: []fields.Row[*network]{
+			fields.Flag("auto_create_subnetworks", medium, func(n *network) bool { return n.AutoCreateSubnetworks }).Replaces(),
+			fields.Text("description", low, func(n *network) string { return n.Description }).Replaces(),
+			fields.Number("mtu", medium, func(n *network) int64 { return n.Mtu }).Default(value.Int(1460)).Chosen(),
+			fields.Flag("enable_ula_internal_ipv6", low, func(n *network) bool { return n.EnableUlaInternalIpv6 }),
+			fields.Text("internal_ipv6_range", low, func(n *network) string { return n.InternalIpv6Range }).As(cidr).Chosen().Replaces(),
+			fields.Choice("network_firewall_policy_enforcement_order", high, func(n *network) string { return n.NetworkFirewallPolicyEnforcementOrder }).
+				Default(value.String("AFTER_CLASSIC_FIREWALL")),
+			fields.Text("network_profile", medium, func(n *network) string { return n.NetworkProfile }).As(link).Replaces(),
+			fields.From(func(n *network) *routing { return n.RoutingConfig },
+				fields.Choice("routing_mode", medium, func(r *routing) string { return r.RoutingMode }).Default(value.String("REGIONAL")).Chosen(),
+				fields.Choice("bgp_best_path_selection_mode", medium, func(r *routing) string { return r.BgpBestPathSelectionMode }).Default(value.String("LEGACY")).Chosen(),
+				fields.Flag("bgp_always_compare_med", low, func(r *routing) bool { return r.BgpAlwaysCompareMed }),
+				fields.Choice("bgp_inter_region_cost", low, func(r *routing) string { return r.BgpInterRegionCost }).Default(value.String("DEFAULT")).Chosen(),
+			),
+		},
+		excused: [][]fields.Coverage{
+			fields.Excused(fields.OutputOnly, "gateway_ipv4 network_id numeric_id"),
+			fields.Excused(fields.InputOnly, "params"),
+			fields.Excused(fields.TerraformOnly, "delete_default_routes_on_create delete_bgp_always_compare_med"),
+		},
+	}
+}

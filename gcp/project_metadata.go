@@ -1,0 +1,49 @@
+package gcp
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+var computeProjects = &collection[compute.Project]{
+	what: "project metadata", access: needs("compute", "compute.projects.get"),
+	get: func(ctx context.Context, c *clients, name string) (*compute.Project, error) {
+		project, err := c.compute.Projects.Get(projectOf(name)).Fields("kind,name,commonInstanceMetadata").Context(ctx).Do()
+		if saysGone(err, name) { // a project that cannot be found has not lost its metadata
+			return nil, errors.New("the project was not found")
+		}
+		return named(project, err, func(p *compute.Project) string { return p.Kind + p.Name })
+	},
+}
+
+func (s *session) identifyProjectPart(values value.Value, part string) (cloud.Identity, error) {
+	project, err := s.withProjectID("projects/"+shortName(values.Get("project").Text()), 2)
+	return cloud.Identity{Resource: project, Key: project + "/" + part}, err
+}
+
+func projectMetadataType() auditedType {
+	return &resourceType[compute.Project]{
+		name: "google_compute_project_metadata", keys: []string{"project"},
+		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+			return s.identifyProjectPart(values, "metadata")
+		},
+		read: from(computeProjects), access: []access{computeProjects.access},
+		rows: []fields.Row[*compute.Project]{
+			metadata(func(p *compute.Project) *compute.Metadata { return p.CommonInstanceMetadata }, nil),
+		},
+		remains: func(p *compute.Project, destroyed value.Value) (bool, []cloud.Grant) {
+			held := metadataMap(p.CommonInstanceMetadata)
+			return slices.ContainsFunc(destroyed.Get("metadata").Members(), func(m value.Member) bool {
+				text, ok := held[m.Key]
+				return ok && text == m.Value.Text()
+			}), nil
+		},
+	}
+}

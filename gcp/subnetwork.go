@@ -1,0 +1,111 @@
+package gcp
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+type (
+	subnetwork = compute.Subnetwork
+	flowLogs   = compute.SubnetworkLogConfig
+)
+
+func subnetworkName(s *subnetwork) string { return s.Name }
+
+var subnetworks = &collection[subnetwork]{
+	what: "subnetworks", access: computeAccess("subnetworks"),
+	get: func(ctx context.Context, c *clients, name string) (*subnetwork, error) {
+		found, err := c.compute.Subnetworks.Get(projectOf(name), segment(name, 3), shortName(name)).Context(ctx).Do()
+		return named(found, err, subnetworkName)
+	},
+	list: func(ctx context.Context, c *clients, project, token string) (page[subnetwork], error) {
+		list, err := c.compute.Subnetworks.AggregatedList(projectOf(project)).MaxResults(computePageSize).PageToken(token).Context(ctx).Do()
+		if err != nil {
+			return page[subnetwork]{}, err
+		}
+		p := newComputePage[subnetwork](computeList{list.Kind, list.NextPageToken, orEmpty(list.Warning).Code, list.Unreachables})
+		for scope, scoped := range list.Items {
+			p.add(project+"/"+scope+"/subnetworks", scoped.Subnetworks, subnetworkName, orEmpty(scoped.Warning).Code)
+		}
+		return p, nil
+	},
+}
+
+func subnetworkType() auditedType {
+	return &resourceType[subnetwork]{
+		name: "google_compute_subnetwork", keys: []string{"project", "region", "name", "self_link"}, identify: byName(regional, "subnetworks"),
+		read: from(subnetworks), access: []access{subnetworks.access}, missing: high,
+		rows: []fields.Row[*subnetwork]{
+			fields.Text("network", high, func(s *subnetwork) string { return s.Network }).As(link).Replaces(),
+			fields.Text("ip_cidr_range", high, func(s *subnetwork) string { return s.IpCidrRange }).As(cidr).Chosen().Replaces(), // a range cannot shrink back
+			fields.Texts("secondary_ip_range", medium, secondaryRanges).As(namedRanges).View(wantedRanges("secondary_ip_range", "range_name"),
+				"secondary_ip_range.range_name", "secondary_ip_range.ip_cidr_range", "secondary_ip_range.reserved_internal_range").Grade(gradeSecondaryRanges),
+			fields.Text("reserved_internal_range", low, func(s *subnetwork) string { return s.ReservedInternalRange }).As(link).Replaces(),
+			fields.Flag("private_ip_google_access", medium, func(s *subnetwork) bool { return s.PrivateIpGoogleAccess }),
+			fields.Choice("private_ipv6_google_access", medium, func(s *subnetwork) string { return s.PrivateIpv6GoogleAccess }).
+				Default(value.String("DISABLE_GOOGLE_ACCESS")).Chosen(),
+			fields.Text("purpose", medium, func(s *subnetwork) string { return s.Purpose }).Default(value.String("PRIVATE")).Chosen().
+				As(fields.Spelled("enum", func(purpose string) string { return strings.TrimSuffix(purpose, "_RFC_1918") })),
+			fields.Choice("role", medium, func(s *subnetwork) string { return s.Role }),
+			fields.Choice("stack_type", medium, func(s *subnetwork) string { return s.StackType }).Default(value.String("IPV4_ONLY")).Chosen(),
+			fields.Choice("ipv6_access_type", high, func(s *subnetwork) string { return s.Ipv6AccessType }),
+			fields.Text("external_ipv6_prefix", low, func(s *subnetwork) string { return s.ExternalIpv6Prefix }).As(cidr).Chosen().Replaces(),
+			fields.Text("internal_ipv6_prefix", low, func(s *subnetwork) string { return s.InternalIpv6Prefix }).As(cidr).Chosen().Replaces(),
+			fields.Text("ip_collection", low, func(s *subnetwork) string { return s.IpCollection }).As(link).IfSet(),
+			fields.Flag("allow_subnet_cidr_routes_overlap", medium, func(s *subnetwork) bool { return s.AllowSubnetCidrRoutesOverlap }),
+			fields.Choice("resolve_subnet_mask", low, func(s *subnetwork) string { return s.ResolveSubnetMask }).Chosen().Replaces(),
+			fields.Text("description", low, func(s *subnetwork) string { return s.Description }).Replaces(),
+			fields.Flag("log_config", medium, flowLogsOn).View(wantedFlowLogs, "enable_flow_logs").Grade(gradeFlowLogs),
+			fields.In("log_config", func(s *subnetwork) *flowLogs { return s.LogConfig },
+				fields.Choice("aggregation_interval", low, func(l *flowLogs) string { return l.AggregationInterval }).Default(value.String("INTERVAL_5_SEC")),
+				fields.Of("flow_sampling", medium, func(l *flowLogs) value.Value { return value.Float(l.FlowSampling) }),
+				fields.Text("filter_expr", medium, func(l *flowLogs) string { return l.FilterExpr }).Default(value.String("true")),
+				fields.Choice("metadata", low, func(l *flowLogs) string { return l.Metadata }).Chosen(),
+				fields.Texts("metadata_fields", low, func(l *flowLogs) []string { return l.MetadataFields }),
+			).Chosen().When(func(subject *fields.Subject, s *subnetwork) (bool, error) { // Google keeps these while the logs are off
+				return flowLogsOn(s) && subject.State.Get("log_config").Set(), nil
+			}),
+		},
+		excused: [][]fields.Coverage{
+			fields.Excused(fields.OutputOnly, "creation_timestamp fingerprint gateway_address ipv6_cidr_range ipv6_gce_endpoint state subnetwork_id"),
+			fields.Excused(fields.InputOnly, "params"),
+			fields.Excused(fields.TerraformOnly, "send_secondary_ip_range_if_empty"),
+		},
+	}
+}
+
+func secondaryRanges(s *subnetwork) (all []string) {
+	for _, secondary := range s.SecondaryIpRanges {
+		all = append(all, namedRange(secondary.RangeName, secondary.IpCidrRange))
+	}
+	return all
+}
+
+func gradeSecondaryRanges(_ *subnetwork, d fields.Difference) fields.Assessment {
+	if slices.ContainsFunc(slices.Concat(d.Extra, d.Lacking), func(entry string) bool { return !strings.HasPrefix(entry, "gke-") }) || d.Stated && len(d.Lacking) > 0 {
+		return fields.Assessment{}
+	}
+	return fields.Assessment{Severity: info, Summary: "only the ranges that GKE keeps for its clusters have changed", Discreet: true}
+}
+
+func flowLogsOn(s *subnetwork) bool { return orEmpty(s.LogConfig).Enable }
+
+func wantedFlowLogs(s value.Value) value.Value {
+	if config := s.Get("log_config"); !config.Known() {
+		return config
+	}
+	return value.Bool(s.Get("log_config").Set() || s.Get("enable_flow_logs").True())
+}
+
+func gradeFlowLogs(s *subnetwork, _ fields.Difference) fields.Assessment {
+	if flowLogsOn(s) {
+		return fields.Assessment{Severity: low, Summary: "flow logs are on", Discreet: true}
+	}
+	return fields.Assessment{Summary: "flow logs are off", Discreet: true}
+}

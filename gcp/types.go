@@ -1,0 +1,131 @@
+package gcp
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// types lists every audited type by its Terraform name.
+var types = sync.OnceValue(func() map[string]auditedType {
+	all := map[string]auditedType{}
+	for _, audited := range append(iamTypes(),
+		instanceType(), instanceFromTemplateType(), templateType(global), templateType(regional),
+		firewallType(), networkType(), subnetworkType(), diskType(), attachedDiskType(),
+		projectMetadataType(), projectMetadataItemType(), serviceAccountType(), customRoleType(), folderType(), workloadType(),
+	) {
+		all[audited.describe().name] = audited
+	}
+	return all
+})
+
+// The severities, as the tables write them.
+const (
+	info     = fields.Info
+	low      = fields.Low
+	medium   = fields.Medium
+	high     = fields.High
+	critical = fields.Critical
+)
+
+// resourceType is all that is known of one Terraform type, whose live form is an L.
+type resourceType[L any] struct {
+	name string
+	// keys are the attributes that identify reads. needs are any others that read looks at.
+	keys, needs []string
+	identify    func(*session, value.Value) (cloud.Identity, error)
+	// read returns nil for a resource that is gone. It asks for all that it needs before it gives up on any.
+	read    func(s *session, id cloud.Identity, state value.Value) (*L, error)
+	access  []access
+	missing fields.Severity
+
+	rows    []fields.Row[*L]
+	excused [][]fields.Coverage
+
+	// asks gives the intent of the fields that opt in to what was written.
+	asks func(*fields.Subject, *L) []fields.Ask
+	// remarks adds hazards, violations and warnings.
+	remarks func(*inquiry, *L)
+	// remains is for a type that is only a part of what read returns.
+	remains func(live *L, destroyed value.Value) (bool, []cloud.Grant)
+}
+
+// auditedType is a resourceType without its live form.
+type auditedType interface {
+	attributes() cloud.Type
+	describe() description
+	identifyIn(*session, value.Value) (cloud.Identity, error)
+	inspect(*session, cloud.Identity, *fields.Subject, fields.Visitor) (cloud.Inspection, error)
+	remainsIn(*session, cloud.Identity, value.Value) (bool, []cloud.Grant, error)
+}
+
+// description is what the coverage and permissions pages are made from.
+type description struct {
+	name     string
+	keys     []string
+	access   []access
+	missing  fields.Severity
+	coverage func() []fields.Coverage
+}
+
+// inquiry is one inspection of one resource.
+type inquiry struct {
+	*fields.Subject
+	*lookups
+	cloud.Inspection
+	visitor fields.Visitor
+}
+
+func (q *inquiry) note(note cloud.Note) { q.Notes = append(q.Notes, note) }
+
+// from is the read of a type that is one item of one collection.
+func from[L any](c *collection[L]) func(*session, cloud.Identity, value.Value) (*L, error) {
+	return func(s *session, id cloud.Identity, _ value.Value) (*L, error) { return c.find(s, id.Resource) }
+}
+
+func (t *resourceType[L]) attributes() cloud.Type {
+	return cloud.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs)}
+}
+
+func (t *resourceType[L]) describe() description {
+	return description{t.name, t.keys, t.access, t.missing, func() []fields.Coverage {
+		everywhere := fields.Excused(fields.TerraformOnly, "id timeouts deletion_policy")
+		return slices.Concat(fields.Describe(t.rows), slices.Concat(t.excused...), everywhere)
+	}}
+}
+
+func (t *resourceType[L]) identifyIn(s *session, values value.Value) (cloud.Identity, error) {
+	return t.identify(s, values)
+}
+
+func (t *resourceType[L]) inspect(s *session, id cloud.Identity, subject *fields.Subject, visitor fields.Visitor) (cloud.Inspection, error) {
+	live, err := t.read(s, id, subject.State)
+	if err != nil {
+		return cloud.Inspection{}, err
+	}
+	if live == nil {
+		return cloud.Inspection{Gone: t.missing}, nil
+	}
+	q := &inquiry{Subject: subject, lookups: &lookups{session: s, resource: id.Resource}, visitor: visitor}
+	var asks []fields.Ask
+	if t.asks != nil {
+		asks = t.asks(subject, live)
+	}
+	if t.remarks != nil {
+		t.remarks(q, live)
+	}
+	fields.Walk(t.rows, subject, live, asks, q.lookups, visitor)
+	return q.Inspection, nil
+}
+
+func (t *resourceType[L]) remainsIn(s *session, id cloud.Identity, destroyed value.Value) (bool, []cloud.Grant, error) {
+	live, err := t.read(s, id, destroyed)
+	if live == nil || t.remains == nil {
+		return live != nil, nil, err
+	}
+	remains, held := t.remains(live, destroyed)
+	return remains, held, err
+}
