@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/driftaudit/driftaudit/internal/output"
@@ -61,5 +62,5 @@ func run() int {
 
 // complain writes a message, which may quote a file or the cloud, to standard error.
 func complain(stderr io.Writer, message string) {
-	fmt.Fprintln(stderr, "driftaudit:", output.PrintableLines(message))
+	fmt.Fprintln(stderr, "driftaudit:", output.PrintableLines(strings.ReplaceAll(message, "\t", "  ")))
 }

@@ -45,7 +45,7 @@ var faults = []string{
 	"compliance hazard google_assured_workloads_workload partner, with its cause",
 	"edge apply_mismatch google_compute_firewall source_ranges, with its cause",
 	"orders drift google_compute_firewall source_ranges, through the console",
-	"shop apply_mismatch google_compute_instance service_account, with its cause",
+	"shop apply_mismatch google_compute_instance service_account[0].email, with its cause",
 }
 
 func TestAudit(t *testing.T) {

@@ -57,8 +57,12 @@ func Notes(finding *auditor.Finding) []Note {
 	return notes
 }
 
-// Sentence ends text with a full stop. It leaves the case alone, since text often starts with a name.
+// Sentence gives text a full stop, and a capital unless it may start with a name.
 func Sentence(text string) string {
+	switch first, _, _ := strings.Cut(text, " "); first {
+	case "a", "an", "the", "this", "there", "it", "its", "no", "every", "nothing":
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
 	if text == "" || strings.ContainsAny(text[len(text)-1:], ".!?") {
 		return text
 	}

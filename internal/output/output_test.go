@@ -198,6 +198,8 @@ func TestColumns(t *testing.T) {
 		{"unset, empty and their look-alikes differ", `null`, `["", "null", "(unset)"]`, `(unset) | *"" *"null" *"(unset)"`},
 		{"ids keep every digit", `7310000000000000001`, `[]`, `*7310000000000000001 | (none)`},
 		{"a block is shown by attribute", `[{"protocol":"tcp","ports":["22"]}]`, `[{"protocol":"tcp","ports":["22","80"]}]`, `protocol = tcp *ports = [22] | protocol = tcp *ports = [22, 80]`},
+		{"what is shared lines up", `["b","x","a"]`, `["y","a","b"]`, `a b *x | a b *y`},
+		{"an order that is the only difference is kept", `["b","a"]`, `["a","b"]`, `b a | a b`},
 		{"a long list keeps what differs", `[` + long + `]`, `[` + long + `,99]`, `(13 more, the same in each) | *99 (13 more, the same in each)`},
 		{"a long difference is counted", `[]`, `[` + long + `]`, `(none) | *1 *2 *3 *4 *5 *6 *7 *8 *9 *10 *11 (2 more)`},
 	} {

@@ -1,8 +1,10 @@
 package output
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,22 +50,41 @@ func Columns(finding *auditor.Finding) []Column {
 			columns = append(columns, Column{view.title, valueLines(gjson.ParseBytes(view.value))})
 		}
 	}
-	holders := map[string]int{}
+	compare(columns)
 	for i, column := range columns {
-		for _, line := range column.Lines {
+		columns[i].Lines = abridge(column.Lines)
+		for j, line := range columns[i].Lines {
+			columns[i].Lines[j].Text = Printable(shorten(line.Text, maxLineLength))
+		}
+	}
+	return columns
+}
+
+// compare marks the lines that differ, and moves them below the rest, which it lines up.
+// Where none differs, the order may be the finding, and is kept.
+func compare(columns []Column) {
+	holders, place := map[string]int{}, map[string]int{}
+	for i, column := range columns {
+		for j, line := range column.Lines {
 			if holders[line.Text] == i {
 				holders[line.Text]++
+				place[line.Text] = j
 			}
 		}
 	}
-	for i, column := range columns {
+	var anyDiffers bool
+	for _, column := range columns {
 		for j, line := range column.Lines {
-			column.Lines[j].Differs = holders[line.Text] < len(columns)
-			column.Lines[j].Text = Printable(shorten(line.Text, maxLineLength))
+			if holders[line.Text] < len(columns) {
+				column.Lines[j].Differs, place[line.Text], anyDiffers = true, math.MaxInt, true
+			}
 		}
-		columns[i].Lines = abridge(column.Lines)
 	}
-	return columns
+	if anyDiffers {
+		for _, column := range columns {
+			slices.SortStableFunc(column.Lines, func(a, b Line) int { return cmp.Compare(place[a.Text], place[b.Text]) })
+		}
+	}
 }
 
 // abridge cuts a long collection, and keeps the lines that differ before any other.
