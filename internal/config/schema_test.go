@@ -136,7 +136,11 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		}
 	}
 	vary(example)
+	checkEveryKeyIsShown(t, optional)
+}
 
+// checkEveryKeyIsShown takes, for each key in the example, whether it could be left out.
+func checkEveryKeyIsShown(t *testing.T, optional map[string]bool) {
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	if err != nil {
 		t.Fatal(err)

@@ -22,7 +22,7 @@ import (
 const recordedCase = "../../testdata/cases/firewall-range-lingers"
 
 // newDaemon takes the configuration but for its address, and gives it no Google but endpoint.
-func newDaemon(t *testing.T, endpoint, configuration string) *Daemon {
+func newDaemon(t testing.TB, endpoint, configuration string) *Daemon {
 	t.Setenv("GOOGLE_OAUTH_ACCESS_TOKEN", "test")
 	t.Setenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "")
 	path := filepath.Join(t.TempDir(), "driftaudit.yaml")
@@ -40,7 +40,7 @@ func newDaemon(t *testing.T, endpoint, configuration string) *Daemon {
 	return d
 }
 
-func serve(t *testing.T, handler http.Handler) string {
+func serve(t testing.TB, handler http.Handler) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
@@ -115,8 +115,17 @@ func TestAPanicIsSurvivedAndAlerted(t *testing.T) {
 	}
 }
 
-// TestAThousandRunsStayFlat has a finding come and go, with its alerts, on a state that never changes.
-func TestAThousandRunsStayFlat(t *testing.T) {
+func TestRunsLeaveNothingBehind(t *testing.T) { checkFlat(t, 20, 60) }
+
+// BenchmarkThousandRuns fails unless memory and goroutines stay flat once the chart's samples have filled up.
+func BenchmarkThousandRuns(b *testing.B) {
+	for b.Loop() {
+		checkFlat(b, maxSamples, 1000)
+	}
+}
+
+// checkFlat has a finding come and go every ten runs, with its alerts, on a state that never changes.
+func checkFlat(t testing.TB, warmUp, total int) {
 	const rulePath = "compute/v1/projects/acme-prod/global/firewalls/web"
 	live, err := os.ReadFile(filepath.Join(recordedCase, "live.json"))
 	if err != nil {
@@ -167,10 +176,9 @@ func TestAThousandRunsStayFlat(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc), runtime.NumGoroutine()
 	}
-	// The chart's samples fill up first.
-	heapBefore, goroutinesBefore := measureAfter(maxSamples)
-	heap, goroutines := measureAfter(1000 - maxSamples)
-	t.Logf("from run %d to run 1000: heap %d to %d KiB, goroutines %d to %d", maxSamples, heapBefore>>10, heap>>10, goroutinesBefore, goroutines)
+	heapBefore, goroutinesBefore := measureAfter(warmUp)
+	heap, goroutines := measureAfter(total - warmUp)
+	t.Logf("from run %d to run %d: heap %d to %d KiB, goroutines %d to %d", warmUp, total, heapBefore>>10, heap>>10, goroutinesBefore, goroutines)
 	if heap > heapBefore+512<<10 || goroutines > goroutinesBefore+10 || downloads.Load() != 1 {
 		t.Errorf("something grew, or the state was downloaded again (%d times)", downloads.Load())
 	}

@@ -131,8 +131,10 @@ func TestAnUnreachableDestinationIsNotNamed(t *testing.T) {
 func TestRetryAfterOutlastsOneSend(t *testing.T) {
 	r := newReceiver(t, answer(429, "", "Retry-After", "600"))
 	d := destination(t, config.Alert{Slack: r.url()})
-	if d.SendTest(t.Context()) == nil || d.SendTest(t.Context()) == nil || len(r.requests) != 1 {
-		t.Errorf("made %d requests", len(r.requests))
+	for range 2 {
+		if err := d.SendTest(t.Context()); err == nil || len(r.requests) != 1 {
+			t.Errorf("made %d requests, %v", len(r.requests), err)
+		}
 	}
 }
 

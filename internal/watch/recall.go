@@ -42,12 +42,9 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 	names := map[string]string{history.Key(history.AcrossStacks): history.AcrossStacks}
 	for _, stack := range options.Stacks {
 		names[history.Key(stack.Name)] = stack.Name
-		if !stack.Background && w.options.Shard.Owns(stack.Name) {
-			before.records[stack.Name] = &history.Record{Stack: stack.Name}
-		}
 	}
-	if w.options.Notify && w.selectsAll() && w.options.Shard.Owns(history.AcrossStacks) && !options.ChangedOnly {
-		before.records[history.AcrossStacks] = &history.Record{}
+	for _, name := range w.answersFor(options) {
+		before.records[name] = &history.Record{Stack: name}
 	}
 	globs := w.globs()
 	// Only a record says whose it is, so one of no current stack is read if the run might answer for it.
@@ -82,14 +79,28 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 	return before
 }
 
+// answersFor names the records of the stacks that a run audits.
+func (w *Watcher) answersFor(options auditor.Options) []string {
+	var names []string
+	for _, stack := range options.Stacks {
+		if !stack.Background {
+			names = append(names, stack.Name)
+		}
+	}
+	if w.options.Notify && w.selectsAll() && !options.ChangedOnly {
+		names = append(names, history.AcrossStacks)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !w.options.Shard.Owns(name) })
+}
+
 // accountFor decides what became of a stack that has a record and is not among the run's stacks.
 func (w *Watcher) accountFor(record *history.Record, globs []string, before *recollection) {
 	name := record.Stack
 	glob := slices.IndexFunc(globs, func(glob string) bool { return strings.HasPrefix(name, glob+"/") })
 	switch {
 	case glob >= 0 && record.Retired.IsZero() && !w.config.Retired.Match(name):
-		selected := w.selects(globs[glob])
-		// A run that was given only the selected stacks cannot tell whether another has vanished.
+		selected := w.selects(globs[glob]) && !before.options.ChangedOnly
+		// What the lost state held would pass for unmanaged, so that check needs it even where it is not selected.
 		if selected || before.options.Unmanaged {
 			before.options.Stacks = append(before.options.Stacks, vanished(name, globs[glob], !selected, before.options.Stacks))
 		}

@@ -19,7 +19,13 @@ func (w *Watcher) record(ctx context.Context, before *recollection, report *audi
 	defer cancel()
 	run := &history.Run{
 		ID: rand.Text(), Time: time.Now().UTC(), UncheckedAfter: w.config.UncheckedAfter,
-		Partial: before.options.ChangedOnly, Outcome: report.Outcome, IgnoreReasons: map[string]string{},
+		Partial: before.options.ChangedOnly, IgnoreReasons: map[string]string{},
+		Outcome: func(earlier *auditor.Finding) auditor.Outcome {
+			if earlier.Kind == auditor.Unmanaged && !before.options.Unmanaged {
+				return auditor.Undecided // this run did not look
+			}
+			return report.Outcome(earlier)
+		},
 	}
 	for _, destination := range w.Destinations {
 		run.Routes = append(run.Routes, destination.Route)
