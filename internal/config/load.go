@@ -112,6 +112,10 @@ func (d *decoder) reportSyntax(err error, text []byte) {
 	switch {
 	case strings.Contains(message, "UTF-8"), strings.Contains(message, "control characters"):
 		message += "; save the file as UTF-8"
+	case bytes.HasPrefix(text, []byte("```")):
+		message += "; remove the ``` lines round it"
+	case bytes.Contains(text, []byte(":\u00a0")), bytes.Contains(text, []byte("\n\u00a0")):
+		message += "; the file has no-break spaces, perhaps from a web page, where plain ones belong"
 	case bytes.Contains(text, []byte("\n\t")):
 		message += "; indent with spaces, not tabs"
 	case strings.Contains(message, "alphabetic or numeric"), strings.Contains(message, "cannot start any token"), strings.Contains(message, "unknown anchor"):

@@ -100,6 +100,18 @@ func TestLoadHoweverTheFileIsSaved(t *testing.T) {
 	}
 }
 
+func TestTheKubernetesExampleLoads(t *testing.T) {
+	setVariables(t)
+	manifests, err := os.ReadFile("../../configs/kubernetes/common.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, configuration, _ := strings.Cut(string(manifests), "driftaudit.yaml: |\n")
+	if _, err := parse("common.yaml", []byte(configuration)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestValuesStayText(t *testing.T) {
 	t.Setenv("REASON", "a: b\nunmanaged: true ${OTHER}")
 	got, err := parse("c.yaml", []byte(`
@@ -131,6 +143,8 @@ var badFiles = []struct{ text, want string }{
 	{"stacks: []", ":1: stacks: it needs at least one"},
 	{"stacks:\n  name: a", ":1: stacks: expected a list"},
 	{"stacks:\n\t- name: a", ":2: not valid YAML: found character that cannot start any token; indent with spaces"},
+	{"stacks:\n- name:\u00a0a\n  dir: a", "no-break spaces"},
+	{"```yaml\n" + oneStack + "```", "remove the ``` lines"},
 	{"stacks:\n- name: caf\xe9\n", "save the file as UTF-8"},
 	{"stacks:\n- name: a\n  dir: \"C:\\infra\"", "single quotes"},
 	{"stacks:\n- name: a\n  stat: b", `:3: unknown key "stat"; did you mean "state"?`},
