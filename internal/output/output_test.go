@@ -193,6 +193,9 @@ func TestColorAddsOnlyColor(t *testing.T) {
 }
 
 func TestColumns(t *testing.T) {
+	if got := output.Columns(&auditor.Finding{Kind: auditor.Missing, Live: []byte(`null`)}); got != nil {
+		t.Errorf("a missing resource has the columns %v", got)
+	}
 	const long = `1,2,3,4,5,6,7,8,9,10,11,12,13`
 	for _, test := range []struct{ why, state, live, want string }{
 		{"unset, empty and their look-alikes differ", `null`, `["", "null", "(unset)"]`, `(unset) | *"" *"null" *"(unset)"`},

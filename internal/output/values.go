@@ -50,6 +50,9 @@ func Columns(finding *auditor.Finding) []Column {
 			columns = append(columns, Column{view.title, valueLines(gjson.ParseBytes(view.value))})
 		}
 	}
+	if len(columns) == 1 && finding.Field == "" && columns[0].Lines[0].Remark {
+		return nil // That a whole resource is gone needs no table.
+	}
 	compare(columns)
 	for i, column := range columns {
 		columns[i].Lines = abridge(column.Lines)
