@@ -96,11 +96,7 @@ func (g *gcsBucket) open(ctx context.Context, key, knownTag string) (*content, e
 	if err != nil {
 		return nil, err
 	}
-	response, err := g.download(ctx, key, secret)
-	if secret != nil && gcsSays(err, "not encrypted") {
-		// One key in the environment serves many states, and not all of them use it.
-		response, err = g.download(ctx, key, nil)
-	}
+	response, err := g.download(ctx, key, secret) //nolint:bodyclose // the caller closes the content
 	if err != nil {
 		return nil, explainGCS(err)
 	}
@@ -115,7 +111,12 @@ func (g *gcsBucket) download(ctx context.Context, key string, secret []byte) (*h
 		call.Header().Set("X-Goog-Encryption-Key", base64.StdEncoding.EncodeToString(secret))
 		call.Header().Set("X-Goog-Encryption-Key-Sha256", base64.StdEncoding.EncodeToString(sum[:]))
 	}
-	return call.Download()
+	response, err := call.Download()
+	if secret != nil && gcsSays(err, "not encrypted") {
+		// One key in the environment serves many states, and not all of them use it.
+		return g.download(ctx, key, nil)
+	}
+	return response, err
 }
 
 func (g *gcsBucket) encryptionKey() ([]byte, error) {

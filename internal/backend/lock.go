@@ -50,7 +50,7 @@ func (s *Source) checkLock(ctx context.Context, now time.Time) (warnings []strin
 	case isTransient(err), errors.As(err, new(credentialsError)):
 		return nil, err
 	case err != nil:
-		return []string{"cannot tell from the state's lock whether an apply is running: " + err.Error()}, nil
+		return []string{fmt.Sprintf("cannot tell from the state's lock whether an apply is running: %v", err)}, nil
 	case held == nil:
 		return nil, nil
 	case !held.running && !held.Created.IsZero() && now.Sub(held.Created).Abs() > staleAfter:
