@@ -151,7 +151,9 @@ func TestListingInPages(t *testing.T) {
 }
 
 func TestOnlyADownloadMayBeLarge(t *testing.T) {
-	options := Options{Endpoint: serve(t, withoutLocks(answer(200, strings.Repeat(" ", maxAnswerSize)+stateJSON(1)))).URL}
+	padding := strings.Repeat(`"`+strings.Repeat("x", 1<<10)+`",`, maxAnswerSize>>10)
+	large := `{"padding": [` + padding + `""],` + stateJSON(1)[1:]
+	options := Options{Endpoint: serve(t, withoutLocks(answer(200, large))).URL}
 	load(t, open(t, "gs://b/a.tfstate", options), 1)
 	load(t, open(t, "s3://b/a?endpoint="+options.Endpoint, options), 1)
 	load(t, open(t, options.Endpoint, options), 1)
