@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -19,6 +20,7 @@ type auditFlags struct {
 	unmanaged   bool
 	changedBy   bool
 	endpoint    string
+	alerts      alertFlags
 }
 
 func newAuditCommand() *cobra.Command {
@@ -53,10 +55,10 @@ Exit codes:
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := audit.run(cmd)
-			if err != nil {
-				return err
+			if report != nil {
+				err = errors.Join(err, reporting.write(cmd, report))
 			}
-			if err := reporting.write(cmd, report); err != nil {
+			if err != nil {
 				return err
 			}
 			return reporting.exitCode(report)
@@ -71,6 +73,7 @@ Exit codes:
 	flags.BoolVar(&audit.unmanaged, "unmanaged", false, "also report what is in the cloud and in no state")
 	flags.BoolVar(&audit.changedBy, "changed-by", false, "look up who last changed each resource that has a finding")
 	reporting.add(cmd)
+	audit.alerts.add(cmd)
 	addEndpointFlag(cmd, &audit.endpoint)
 	return cmd
 }
@@ -86,11 +89,11 @@ func (f *auditFlags) check(cmd *cobra.Command) error {
 	case f.plan == "-" && f.readsStdin():
 		return errors.New("--state and --plan cannot both read standard input")
 	default:
-		return f.stackFlags.check(cmd)
+		return cmp.Or(f.stackFlags.check(cmd), f.checkAlerts())
 	}
 }
 
-// run does the audit that the flags describe.
+// run does the audit that the flags describe. A failed alert is an error that comes with the report.
 func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 	if err := f.check(cmd); err != nil {
 		return nil, usageError(cmd, err)
@@ -117,5 +120,5 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 		return nil, err
 	}
 	options.ChangedOnly, options.Settle, options.Progress = f.changedOnly, f.settle, progress.update
-	return auditor.Run(cmd.Context(), options)
+	return f.watch(cmd.Context(), cfg, options)
 }

@@ -34,9 +34,11 @@ Google Cloud holds, field by field. It changes nothing and takes no lock.`,
 	root.SetVersionTemplate("driftaudit {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
+		newAlertCommand(),
 		newAuditCommand(),
 		newBaselineCommand(),
 		newDemoCommand(),
+		newServeCommand(),
 		newValidateCommand(),
 	)
 	return root
