@@ -90,6 +90,9 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 		j.out.keep.Intents = append(j.out.keep.Intents, *want.kept)
 		return
 	}
+	if j.change == nil && j.Code.Block == nil && want.unplanned { // any later run can work it out again
+		return
+	}
 	kept := keptIntent{
 		Subject: j.subject, Path: slices.Clone(r.Path), Value: want.JSON(),
 		Seen: []string{j.stack.digest(r.State), j.stack.digest(r.Live)}, Keyed: j.stack.digest(value.Null),

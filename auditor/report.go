@@ -142,6 +142,8 @@ type Traffic struct {
 	Sources      []string `json:"sources"`
 	Destinations []string `json:"destinations"`
 	Ports        []string `json:"ports"` // "tcp:22", "udp:1000-2000", "icmp", "all"
+	// Except lists ranges that are left out of the far end's 0.0.0.0/0.
+	Except []string `json:"except,omitempty"`
 }
 
 // Instance is a live VM.

@@ -46,7 +46,7 @@ func (j *judging) intentFor(r *fields.Reading) intent {
 		return j.recall(r)
 	}
 	if ask := r.Ask; ask != nil && (!r.After.Known() || !r.Same(ask.Value, r.After)) {
-		return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: true, fromCode: j.change == nil}
+		return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: true, fromCode: j.change == nil || ask.Caveat == fields.CodeCaveat}
 	}
 	if kept := j.recall(r); kept.exists() && (!planned.exists() || j.planEchoes(r, kept.kept)) {
 		return kept

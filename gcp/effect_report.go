@@ -155,7 +155,8 @@ func describeFlows(flows []traffic.Flow, egress bool, targets []string) []cloud.
 				local[i] += " in " + strings.Join(ranges, ", ")
 			}
 		}
-		described := cloud.Traffic{Sources: flow.Peers(), Destinations: local, Ports: flow.Services()}
+		described := cloud.Traffic{Destinations: local, Ports: flow.Services()}
+		described.Sources, described.Except = flow.Peers()
 		if egress {
 			described.Sources, described.Destinations = described.Destinations, described.Sources
 		}
@@ -210,7 +211,11 @@ func flowsInWords(flows []cloud.Traffic) string {
 	var clauses []string
 	for _, flow := range flows[:min(len(flows), maxFlowsInWords)] {
 		ports := strings.Replace(fields.Enumerate(flow.Ports), "all", "all traffic", 1)
-		clauses = append(clauses, ports+" from "+fields.Enumerate(flow.Sources)+" to "+fields.Enumerate(flow.Destinations))
+		clause := ports + " from " + fields.Enumerate(flow.Sources) + " to " + fields.Enumerate(flow.Destinations)
+		if len(flow.Except) > 0 {
+			clause += " (leaving out " + fields.Enumerate(flow.Except) + ")"
+		}
+		clauses = append(clauses, clause)
 	}
 	if len(flows) > maxFlowsInWords {
 		clauses = append(clauses, fmt.Sprintf("and %d more", len(flows)-maxFlowsInWords))

@@ -146,7 +146,7 @@ type Effect struct {
 }
 
 // Traffic is every connection from one of Sources to one of Destinations on one of Ports.
-type Traffic struct{ Sources, Destinations, Ports []string }
+type Traffic struct{ Sources, Destinations, Ports, Except []string }
 
 // Instance is a live VM.
 type Instance struct{ Resource, PublicAddress string }

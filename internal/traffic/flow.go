@@ -110,12 +110,18 @@ func joinWhere(flows []Flow, joinable func(a, b Flow) bool) []Flow {
 // Services lists the protocols and ports.
 func (f Flow) Services() []string { return Services{f.services}.Strings() }
 
-// Peers lists the far end's ranges, tags and accounts. Beside the whole internet, tags and accounts go without saying.
-func (f Flow) Peers() []string {
-	if f.World() {
-		return prefixes(f.peers)
+// Peers lists the far end's ranges, tags and accounts or, where that is shorter, 0.0.0.0/0 and its exceptions.
+// Beside the whole internet, tags and accounts go without saying.
+func (f Flow) Peers() (peers, except []string) {
+	if !f.World() {
+		return append(prefixes(f.peers), f.names...), nil
 	}
-	return append(prefixes(f.peers), f.names...)
+	everything := addresses(allIPv4.String())
+	peers, except = prefixes(union(f.peers, everything)), prefixes(subtract(everything, f.peers))
+	if listed := prefixes(f.peers); len(listed) <= len(peers)+len(except) {
+		return listed, nil
+	}
+	return peers, except
 }
 
 // Locals lists the ranges that the VM's own address must be in, or nothing where any will do.
