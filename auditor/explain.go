@@ -61,8 +61,8 @@ func (f *finding) setEffect(effect *cloud.Effect) {
 	for _, instance := range effect.Instances {
 		f.Effect.Instances = append(f.Effect.Instances, Instance(instance))
 	}
-	// A whole rule that is gone or left over is never less than its own grade, and a hazard keeps its own.
-	if graded := severityOf(effect.Severity); f.Kind != Hazard && (f.Field != "" || graded.Rank() > f.Severity.Rank()) {
+	// A hazard or a whole rule has a grade of its own, which only exposure to the world overrules.
+	if graded := severityOf(effect.Severity); f.Kind != Hazard && (f.Field != "" || graded == Critical) {
 		f.Severity = graded
 	}
 }

@@ -42,7 +42,7 @@ func (o *Options) ignoredBy(f *Finding) *IgnoreRule {
 
 // idleRules reports the rules that have expired and, after a run that saw everything, those that match nothing.
 func (p *pass) idleRules(findings []*finding, complete bool) []string {
-	whole := complete && !p.ChangedOnly && !slices.ContainsFunc(p.stacks, func(s *stack) bool { return s.Background })
+	whole := complete && !p.Partial && !p.ChangedOnly && !slices.ContainsFunc(p.stacks, func(s *stack) bool { return s.Background })
 	var warnings []string
 	for i := range p.Ignore {
 		rule := &p.Ignore[i]

@@ -73,6 +73,7 @@ func (j *judging) judgeManaged() error {
 		j.reportGone(inspection.Gone)
 		return nil
 	}
+	j.shareWarning()
 	j.reportLeftovers()
 	for _, note := range inspection.Notes {
 		j.reportNote(note)
@@ -83,6 +84,17 @@ func (j *judging) judgeManaged() error {
 			j.stack.planName(), fields.Enumerate(j.superseded)))
 	}
 	return nil
+}
+
+// shareWarning gives findings with the same command the same warning, since one apply does all that any of them says.
+func (j *judging) shareWarning() {
+	for _, f := range j.out.findings {
+		for _, other := range j.out.findings {
+			if f.Fix.Command == other.Fix.Command && f.Fix.Command != "" && other.evidence.Disruption > f.evidence.Disruption {
+				f.Fix.Warning, f.evidence.Disruption = other.Fix.Warning, other.evidence.Disruption
+			}
+		}
+	}
 }
 
 // replacedInPlace reports a deposed object whose name now belongs to its successor.

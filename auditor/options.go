@@ -24,6 +24,8 @@ type Options struct {
 	Settle time.Duration
 	// Unmanaged reports instances, firewall rules and workloads that no state holds.
 	Unmanaged bool
+	// Partial says that there are more stacks than these, which an ignore rule may be meant for.
+	Partial bool
 	// SkipAcrossStacks leaves out the findings marked AcrossStacks, for another run to make.
 	SkipAcrossStacks bool
 	// ChangedBy looks up each resource's last change in Cloud Audit Logs.

@@ -15,10 +15,11 @@ const (
 
 // coverage is what a run looked at, kept small since a daemon holds on to its last report.
 type coverage struct {
-	reported map[string]Outcome // by finding id
-	subjects map[string]bool    // true where the object was checked in full
-	stacks   map[string]stackCoverage
-	across   bool // every check across stacks was made in full
+	reported  map[string]Outcome // by finding id
+	subjects  map[string]bool    // true where the object was checked in full
+	stacks    map[string]stackCoverage
+	across    bool // every check across stacks was made in full
+	unmanaged bool
 }
 
 type stackCoverage struct {
@@ -29,7 +30,7 @@ type stackCoverage struct {
 func (p *pass) coverage(r *Report) *coverage {
 	c := &coverage{
 		reported: map[string]Outcome{}, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
-		across: !p.SkipAcrossStacks && !p.ChangedOnly && len(p.acrossUnchecked) == 0 && p.blindSpot() == "",
+		across: !p.SkipAcrossStacks && !p.ChangedOnly && len(p.acrossUnchecked) == 0 && p.blindSpot() == "", unmanaged: p.Unmanaged,
 	}
 	for _, f := range r.Findings {
 		c.reported[f.ID] = StillOpen
@@ -64,7 +65,7 @@ func (r *Report) Outcome(earlier *Finding) Outcome {
 	if outcome, ok := c.reported[earlier.ID]; ok {
 		return outcome
 	}
-	if earlier.AcrossStacks && c.across {
+	if earlier.AcrossStacks && c.across && (c.unmanaged || earlier.Kind != Unmanaged) {
 		return Cleared
 	}
 	subject := earlier.ID[:hashLength]

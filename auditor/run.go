@@ -23,7 +23,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	settled := time.Now().Add(options.Settle)
-	stacks := loadStacks(ctx, options.Stacks)
+	stacks := loadStacks(ctx, &options)
 	result := steadyPass(ctx, &options, stacks)
 	for pause := firstSettlePause; result.unsettled() && time.Now().Before(settled); pause = min(2*pause, longestPause) {
 		select {
@@ -79,8 +79,6 @@ func (o *Options) validate() error {
 			return fmt.Errorf("two stacks are named %q", s.Name)
 		case s.Cloud == nil || tf.Open(s.Cloud.Sealed) == nil:
 			return fmt.Errorf("stack %q needs a Cloud from gcp.New", s.Name)
-		case o.ChangedOnly && s.Plan == nil && !s.Background:
-			return fmt.Errorf("stack %q has no plan to say what changed", s.Name)
 		}
 		names[s.Name] = true
 	}

@@ -28,7 +28,8 @@ type stack struct {
 	failure  error
 }
 
-func loadStacks(ctx context.Context, given []Stack) []*stack {
+func loadStacks(ctx context.Context, options *Options) []*stack {
+	given := options.Stacks
 	stacks := make([]*stack, len(given))
 	for i := range given {
 		s := &stack{Stack: &given[i], provider: tf.Open(given[i].Cloud.Sealed)}
@@ -41,6 +42,11 @@ func loadStacks(ctx context.Context, given []Stack) []*stack {
 		stacks[i] = s
 	}
 	reloadStacks(ctx, stacks)
+	for _, s := range stacks {
+		if options.ChangedOnly && s.plan == nil && !s.Background && s.failure == nil {
+			s.failure = errors.New("it has no plan to say what changed")
+		}
+	}
 	return stacks
 }
 

@@ -94,6 +94,16 @@ func (f ruleForm) rule(network string) *traffic.Rule {
 	return traffic.NewRule(spec)
 }
 
+// wantedRule is rule, except that an ingress rule which was given no source is not taken
+// to want the 0.0.0.0/0 that Google fills in.
+func (f ruleForm) wantedRule(network string) *traffic.Rule {
+	rule := f.rule(network)
+	if rule != nil && !rule.Egress && len(rule.PeerRanges)+len(rule.PeerNames) == 0 {
+		return nil
+	}
+	return rule
+}
+
 // vpc is one network's rules, as they are and as they would be without any of the findings.
 type vpc struct {
 	live, wanted traffic.Network
@@ -131,7 +141,7 @@ func (s *session) Effects(cases []*cloud.Case, near []string, secret map[string]
 		if networks[link] == nil {
 			networks[link] = s.vpc(link, byRule, secret)
 		}
-		change := traffic.Change{Wanted: wanted.rule(name), Live: live.rule(name)}
+		change := traffic.Change{Wanted: wanted.wantedRule(name), Live: live.rule(name)}
 		effects[i] = networks[link].effect(change, fleet.byNetwork[link], fleet.partial, c.Sensitive)
 	}
 	return effects, nil
@@ -168,7 +178,7 @@ func (s *session) vpc(link string, byRule map[string][]*cloud.Case, secret map[s
 		live = append(live, rule)
 		for _, c := range byRule[resource] {
 			form, _ = form.reverted(c)
-			rule = form.rule(name)
+			rule = form.wantedRule(name)
 		}
 		wanted = append(wanted, rule)
 		network.secret = network.secret || secret[resource] && cmp.Or(rule, live[len(live)-1]) != nil

@@ -227,15 +227,18 @@ func reachSentence(reached []cloud.Instance, partial bool) string {
 	var names []string
 	public := 0
 	for _, instance := range reached {
-		names = append(names, shortName(instance.Resource))
-		public += min(len(instance.PublicAddress), 1)
+		name := shortName(instance.Resource)
+		if instance.PublicAddress != "" {
+			name, public = name+" at "+instance.PublicAddress, public+1
+		}
+		names = append(names, name)
 	}
 	sentence := fmt.Sprintf("It affects %d running VMs (%s), %d with a public address", len(reached), fields.Enumerate(names), public)
 	switch {
 	case len(reached) == 0:
 		sentence = "It affects no running VM in the audited projects, though others may share the network"
 	case len(reached) == 1 && public == 1:
-		sentence = "It affects the VM " + names[0] + ", which has a public address"
+		sentence = "It affects the VM " + names[0] + ", a public address"
 	case len(reached) == 1:
 		sentence = "It affects the VM " + names[0] + ", which has no public address"
 	}

@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -10,8 +11,40 @@ import (
 )
 
 // NewImpatient is New with waits short enough for a test to sit through many failures.
-func NewImpatient(options Options) (*auditor.Cloud, error) {
-	return newCloud(options, patience{firstRetry: time.Millisecond, attempt: 250 * time.Millisecond, failing: 600 * time.Millisecond, limited: 900 * time.Millisecond})
+func NewImpatient(options Options) (*auditor.Cloud, error) { return newWaiting(options, time.Second) }
+
+// NewHasty waits so little that a slow machine is one more fault.
+func NewHasty(options Options) (*auditor.Cloud, error) {
+	return newWaiting(options, 200*time.Millisecond)
+}
+
+func newWaiting(options Options, wait time.Duration) (*auditor.Cloud, error) {
+	policy, err := newCallPolicy(options)
+	if err != nil {
+		return nil, err
+	}
+	policy.patience = patience{firstRetry: time.Millisecond, attempt: wait, failing: 3 * wait / 2, limited: 3 * wait / 2}
+	return policy.cloud(), nil
+}
+
+// NewWatched is New with each request shown to watch before it is sent to the endpoint.
+func NewWatched(options Options, watch func(*http.Request)) (*auditor.Cloud, error) {
+	policy, err := newCallPolicy(options)
+	if err != nil {
+		return nil, err
+	}
+	policy.next = watching{policy.next, watch}
+	return policy.cloud(), nil
+}
+
+type watching struct {
+	next  http.RoundTripper
+	watch func(*http.Request)
+}
+
+func (w watching) RoundTrip(r *http.Request) (*http.Response, error) {
+	w.watch(r)
+	return w.next.RoundTrip(r)
 }
 
 // TypeInfo is what a type's table declares.

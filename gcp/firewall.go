@@ -122,7 +122,7 @@ func denied(f *firewall) (entries []string) {
 
 // flattenServices writes allow or deny blocks as entries such as tcp:80.
 func flattenServices(blocks value.Value) value.Value {
-	if !blocks.WhollyKnown() {
+	if !blocks.WhollyKnown() || blocks.Kind() != value.KindList {
 		return blocks
 	}
 	var entries []string

@@ -60,7 +60,7 @@ func terraformFix(f *cloud.Fix, c *cloud.Case) {
 	case c.Unplanned:
 		f.Warning = "Terraform plans no change here. Write the value that you mean in the code, or replace the resource with " +
 			apply("-replace="+c.Object.Address) + ", which destroys it first."
-	case c.Disruption == fields.Replaces || strings.HasSuffix(c.Object.Type, "_instance_template") || c.Field == "metadata_startup_script":
+	case c.Disruption == fields.Replaces || strings.HasSuffix(c.Object.Type, "_instance_template"):
 		f.Command, f.Warning = apply(target), "This replaces the resource. Read the plan before you approve it."
 	case c.Disruption == fields.StopsVM:
 		f.Command, f.Warning = apply(target), "This stops the VM, and needs allow_stopping_for_update."

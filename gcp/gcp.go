@@ -38,9 +38,15 @@ type Options struct {
 }
 
 // New prepares the reads. It makes no request, and looks for credentials only on first use.
-func New(options Options) (*auditor.Cloud, error) { return newCloud(options, realPatience) }
+func New(options Options) (*auditor.Cloud, error) {
+	policy, err := newCallPolicy(options)
+	if err != nil {
+		return nil, err
+	}
+	return policy.cloud(), nil
+}
 
-func newCloud(options Options, patience patience) (*auditor.Cloud, error) {
+func newCallPolicy(options Options) (*callPolicy, error) {
 	if options.Concurrency < 0 || options.RequestsPerSecond < 0 {
 		return nil, errors.New("concurrency and requests per second must not be negative")
 	}
@@ -53,17 +59,20 @@ func newCloud(options Options, patience patience) (*auditor.Cloud, error) {
 	identity := googleauth.FromEnvironment()
 	identity.AccessToken = cmp.Or(options.AccessToken, identity.AccessToken)
 	identity.Impersonate = cmp.Or(options.Impersonate, identity.Impersonate)
-	policy := callPolicy{
-		next: identity.Transport(routed), patience: patience, observe: options.OnRequest, inFlight: make(chan struct{}, maxInFlight),
+	return &callPolicy{
+		next: identity.Transport(routed), patience: realPatience, observe: options.OnRequest, inFlight: make(chan struct{}, maxInFlight),
 		concurrency: cmp.Or(options.Concurrency, 8), perSecond: cmp.Or(options.RequestsPerSecond, 20),
-	}
+	}, nil
+}
+
+func (policy *callPolicy) cloud() *auditor.Cloud {
 	provider := &cloud.Provider{Types: map[string]cloud.Type{}, Open: func() cloud.Session {
 		return newSession(newClients(&transport{callPolicy: policy}), policy.concurrency)
 	}}
 	for name, audited := range types() {
 		provider.Types[name] = audited.attributes()
 	}
-	return &auditor.Cloud{Sealed: tf.Seal(provider)}, nil
+	return &auditor.Cloud{Sealed: tf.Seal(provider)}
 }
 
 // clients are Google's generated clients, all on one transport.

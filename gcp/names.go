@@ -110,6 +110,9 @@ func (s *session) locate(values value.Value, where place, kind, attribute string
 // byName identifies a Compute resource that has a name attribute.
 func byName(where place, kind string) func(*session, value.Value) (cloud.Identity, error) {
 	return func(s *session, values value.Value) (cloud.Identity, error) {
+		if err := checkName(values.Get("name").Text(), 1); err != nil {
+			return cloud.Identity{}, err
+		}
 		return identity(s.locate(values, where, kind, "name"))
 	}
 }

@@ -29,7 +29,7 @@ func accountKey(email string) string { return "projects/-/serviceAccounts/" + st
 
 func serviceAccountType() auditedType {
 	return &resourceType[iam.ServiceAccount]{
-		name: "google_service_account", keys: []string{"project", "email"},
+		name: "google_service_account", keys: []string{"project", "account_id", "email"},
 		identify: func(s *session, values value.Value) (cloud.Identity, error) {
 			email := strings.ToLower(values.Get("email").Text())
 			name, err := s.withProjectID("projects/"+values.Get("project").Text()+"/serviceAccounts/"+email, 4)
@@ -40,7 +40,6 @@ func serviceAccountType() auditedType {
 			fields.Flag("disabled", high, func(a *iam.ServiceAccount) bool { return a.Disabled }),
 			fields.Text("display_name", low, func(a *iam.ServiceAccount) string { return a.DisplayName }),
 			fields.Text("description", low, func(a *iam.ServiceAccount) string { return a.Description }),
-			fields.Text("account_id", high, func(a *iam.ServiceAccount) string { name, _, _ := strings.Cut(a.Email, "@"); return name }).Replaces(),
 			fields.Text("unique_id", high, func(a *iam.ServiceAccount) string { return a.UniqueId }).IfSet().StateOnly().
 				Grade(func(*iam.ServiceAccount, fields.Difference) fields.Assessment {
 					return fields.Assessment{Summary: "the account was recreated under the same email, and has none of the old one's grants", Discreet: true}

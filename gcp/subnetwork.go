@@ -77,6 +77,7 @@ func subnetworkType() auditedType {
 			fields.Excused(fields.InputOnly, "params"),
 			fields.Excused(fields.TerraformOnly, "send_secondary_ip_range_if_empty"),
 		},
+		asks: removedSecondaryRanges,
 	}
 }
 
@@ -87,8 +88,23 @@ func secondaryRanges(s *subnetwork) (all []string) {
 	return all
 }
 
+func notGKEs(secondaryRange string) bool { return !strings.HasPrefix(secondaryRange, "gke-") }
+
+// removedSecondaryRanges opts in the deletion of the last block, which plans nothing unless
+// send_secondary_ip_range_if_empty is set.
+func removedSecondaryRanges(s *fields.Subject, _ *subnetwork) []fields.Ask {
+	recorded := wantedRanges("secondary_ip_range", "range_name")(s.State).Texts()
+	if s.Code.Get("secondary_ip_range").Kind() != value.KindAbsent || s.Planned.Get("secondary_ip_range").Set() || !slices.ContainsFunc(recorded, notGKEs) {
+		return nil
+	}
+	return []fields.Ask{{
+		Path: []string{"secondary_ip_range"}, Value: value.Strings(slices.DeleteFunc(recorded, notGKEs)),
+		Source: "the code has no secondary_ip_range", Caveat: fields.CodeCaveat,
+	}}
+}
+
 func gradeSecondaryRanges(_ *subnetwork, d fields.Difference) fields.Assessment {
-	if slices.ContainsFunc(slices.Concat(d.Extra, d.Lacking), func(entry string) bool { return !strings.HasPrefix(entry, "gke-") }) || d.Stated && len(d.Lacking) > 0 {
+	if slices.ContainsFunc(slices.Concat(d.Extra, d.Lacking), notGKEs) || d.Stated && len(d.Lacking) > 0 {
 		return fields.Assessment{}
 	}
 	return fields.Assessment{Severity: info, Summary: "only the ranges that GKE keeps for its clusters have changed", Discreet: true}

@@ -48,7 +48,7 @@ type callPolicy struct {
 // transport paces and retries the calls of one session. It hands Google's clients,
 // which never retry, only whole answers: anything else is an error.
 type transport struct {
-	callPolicy
+	*callPolicy
 	quotas sync.Map // of *quota, by API and project
 }
 
@@ -129,9 +129,9 @@ func (t *transport) attempt(request *http.Request, api string, q *quota, started
 			return nil, ctx.Err()
 		}
 	}
-	left, err := q.patienceLeft(t.patience)
-	if err != nil {
-		return nil, givenUp{err}
+	left, lastFailure := q.patienceLeft(t.patience)
+	if left <= 0 {
+		return nil, givenUp{lastFailure}
 	}
 	if q.pace.Wait(ctx) != nil {
 		return nil, givenUp{context.DeadlineExceeded}
@@ -145,6 +145,9 @@ func (t *transport) attempt(request *http.Request, api string, q *quota, started
 	response, status, err := t.call(ctx, request)
 	if err != nil && errors.Is(context.Cause(ctx), errNoAnswer) {
 		err = errNoAnswer
+		if left < t.patience.attempt { // it was cut short by the failures before it, which say more
+			err = lastFailure
+		}
 	}
 	q.record(now, err)
 	if t.observe != nil {
@@ -159,10 +162,7 @@ func (q *quota) patienceLeft(p patience) (time.Duration, error) {
 	if q.failure == nil {
 		return p.attempt, nil
 	}
-	if left := p.with(q.failure) - time.Since(q.failingSince); left > 0 {
-		return min(left, p.attempt), nil
-	}
-	return 0, q.failure
+	return min(p.with(q.failure)-time.Since(q.failingSince), p.attempt), q.failure
 }
 
 func (q *quota) record(started time.Time, err error) {

@@ -46,9 +46,12 @@ func (b *Block[L, C]) walk(w *walker, parent views, live L) {
 		if b.chosen && own.after.Empty() {
 			own.after = value.Unknown
 		}
-		own = own.each(func(list value.Value) value.Value { return list.Index(0) })
 		w.enter(b.name, "0")
 		defer w.leave(2)
+		if w.malformed(own.state, true) || w.malformed(own.state.Index(0), true) {
+			return
+		}
+		own = own.each(func(list value.Value) value.Value { return list.Index(0) })
 	}
 	if own.state.Kind() == value.KindAbsent {
 		return
@@ -132,7 +135,7 @@ func (l *List[L, E]) walk(w *walker, parent views, live L) {
 		state := own.state.Index(i)
 		label := state.Get(l.label)
 		match := l.find(w, liveLabels, label, i)
-		if match < 0 || l.skip != nil && l.skip(w.subject, label.Text()) {
+		if w.malformed(state, true) || match < 0 || l.skip != nil && l.skip(w.subject, label.Text()) {
 			continue
 		}
 		planned := func(list value.Value) value.Value {

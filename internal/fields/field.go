@@ -98,6 +98,9 @@ func (f *Field[L]) walk(w *walker, parent views, live L) {
 	w.enter(f.steps...)
 	defer w.leave(len(f.steps))
 	own, liveValue := parent.each(f.read), f.live(live)
+	if f.rule.Omitted == GoogleChooses && own.state.Kind() == value.KindNull && parent.state.At(f.steps[:len(f.steps)-1]...).Kind() == value.KindNull {
+		own.state = value.String("") // a null is from a schema upgrade and says nothing, but a missing block was read as such
+	}
 	if !w.worthVisiting(&f.rule, &own, liveValue) {
 		return
 	}

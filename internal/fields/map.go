@@ -15,7 +15,7 @@ type Map[L any] struct {
 	// Sources lists the attributes whose keys make up the map in state, each overriding the one before.
 	// The default is Name alone. PlanSources does the same for the plan.
 	Sources, PlanSources []string
-	// Aliases maps a key to an attribute that holds it instead where it is set.
+	// Aliases maps a key to an attribute that holds it instead where it is set. Changing that attribute replaces the resource.
 	Aliases map[string]string
 	Secret  func(key string) bool
 	Grade   func(L, Difference) Assessment
@@ -79,7 +79,7 @@ func (m *mapRow[L]) read(parent value.Value, sources []string) entries {
 
 func (m *mapRow[L]) walk(w *walker, parent views, live L) {
 	state := m.read(parent.state, m.Sources)
-	if !state.known {
+	if w.foundAny = w.foundAny || state.known; !state.known || w.malformed(parent.state.Get(m.Name), true) {
 		return
 	}
 	var before, after entries
@@ -119,6 +119,10 @@ func (m *mapRow[L]) visit(w *walker, parent views, live L, key string, own views
 	}
 	reading := w.reading(&m.rule, parent.state, own, liveValue)
 	reading.Key = key
+	if len(steps) == 1 {
+		aliased := m.rule
+		aliased.Disruption, reading.Rule = Replaces, &aliased
+	}
 	reading.Sensitive = reading.Sensitive || m.Secret != nil && m.Secret(key)
 	if m.Grade != nil {
 		reading.assess = func(d Difference) Assessment { return m.Grade(live, d) }

@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -24,8 +25,9 @@ type Visitor interface {
 func Walk[L any](rows []Row[L], subject *Subject, live L, asks []Ask, lookups Lookups, visitor Visitor) {
 	w := &walker{subject: subject, asks: asks, lookups: lookups, visitor: visitor, path: make([]string, 0, 8)}
 	walkRows(w, rows, views{subject.State, subject.Before, subject.After}, live)
-	if err := lookups.TakeFailure(); err != nil {
-		visitor.Unreadable("", err)
+	visitor.Unreadable("", lookups.TakeFailure())
+	if !w.foundAny {
+		visitor.Unreadable("", errors.New("state has none of its attributes"))
 	}
 }
 
@@ -36,11 +38,12 @@ func walkRows[L any](w *walker, rows []Row[L], parent views, live L) {
 }
 
 type walker struct {
-	subject *Subject
-	asks    []Ask
-	lookups Lookups
-	visitor Visitor
-	path    []string
+	subject  *Subject
+	asks     []Ask
+	lookups  Lookups
+	visitor  Visitor
+	path     []string
+	foundAny bool
 }
 
 // views is one block or attribute in state, and before and after the plan.
@@ -66,6 +69,18 @@ func (w *walker) ask() *Ask {
 	return nil
 }
 
+var errMalformed = errors.New("its value in state has the wrong type")
+
+// malformed reports a value in state that is a list or an object where it should not be, or the reverse.
+// It must not pass for one that an older state lacks.
+func (w *walker) malformed(state value.Value, container bool) bool {
+	wrong := state.Set() && container != (state.Kind() >= value.KindList)
+	if wrong {
+		w.visitor.Unreadable(FieldName(w.path), errMalformed)
+	}
+	return wrong
+}
+
 // singledOut reports whether the current field has intent from outside the plan's values.
 func (w *walker) singledOut() bool {
 	return w.ask() != nil || slices.ContainsFunc(w.subject.Remembered, func(path []string) bool { return slices.Equal(path, w.path) })
@@ -73,6 +88,10 @@ func (w *walker) singledOut() bool {
 
 // worthVisiting applies what the rule says of omitted attributes, and reports whether anything is left to judge.
 func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
+	w.foundAny = w.foundAny || v.state.Known()
+	if live.Kind() > value.KindNull && w.malformed(v.state, live.Kind() == value.KindList) {
+		return false
+	}
 	if rule.StateOnly || rule.Omitted != MeansEmpty && v.after.Empty() {
 		v.after = value.Unknown
 	}

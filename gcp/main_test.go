@@ -1,0 +1,12 @@
+package gcp_test
+
+import (
+	"flag"
+	"os"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "20261225") // the command line can still override it
+	os.Exit(m.Run())
+}
