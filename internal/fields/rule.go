@@ -154,13 +154,14 @@ func FieldName(path []string) string {
 
 // Same reports whether two values of this field mean the same.
 func (r *Reading) Same(a, b value.Value) bool {
-	if !a.Set() && a.Known() && r.Default.Known() {
-		a = r.Default
+	return r.Compare.Same(r.lookups, r.orDefault(a), r.orDefault(b))
+}
+
+func (r *Reading) orDefault(v value.Value) value.Value {
+	if r.Default.Known() && v.Known() && r.Compare.Same(r.lookups, v, value.Null) {
+		return r.Default
 	}
-	if !b.Set() && b.Known() && r.Default.Known() {
-		b = r.Default
-	}
-	return r.Compare.Same(r.lookups, a, b)
+	return v
 }
 
 // Failure reports a lookup that failed while this reading was compared.

@@ -100,7 +100,7 @@ func (r *Runner) Prepare(ctx context.Context) (auditor.Options, error) {
 		return auditor.Options{}, err
 	}
 	return auditor.Options{
-		Stacks: stacks, Ignore: r.config.IgnoreRules(),
+		Stacks: stacks, Ignore: r.config.IgnoreRules(), Partial: len(r.options.Select) > 0,
 		Unmanaged: r.config.Unmanaged, ChangedBy: r.config.ChangedBy, ViolationSeverity: r.config.ViolationSeverity,
 	}, nil
 }

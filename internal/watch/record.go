@@ -20,12 +20,7 @@ func (w *Watcher) record(ctx context.Context, before *recollection, report *audi
 	run := &history.Run{
 		ID: rand.Text(), Time: time.Now().UTC(), UncheckedAfter: w.config.UncheckedAfter,
 		Partial: before.options.ChangedOnly, IgnoreReasons: map[string]string{},
-		Outcome: func(earlier *auditor.Finding) auditor.Outcome {
-			if earlier.Kind == auditor.Unmanaged && !before.options.Unmanaged {
-				return auditor.Undecided // this run did not look
-			}
-			return report.Outcome(earlier)
-		},
+		Outcome: report.Outcome,
 	}
 	for _, destination := range w.Destinations {
 		run.Routes = append(run.Routes, destination.Route)
