@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/api/assuredworkloads/v1"
 	"google.golang.org/api/cloudresourcemanager/v3"
 	"google.golang.org/api/compute/v1"
@@ -60,7 +61,7 @@ func newCallPolicy(options Options) (*callPolicy, error) {
 	identity.AccessToken = cmp.Or(options.AccessToken, identity.AccessToken)
 	identity.Impersonate = cmp.Or(options.Impersonate, identity.Impersonate)
 	return &callPolicy{
-		next: identity.Transport(routed), patience: realPatience, observe: options.OnRequest, inFlight: make(chan struct{}, maxInFlight),
+		next: identity.Transport(routed), patience: realPatience, observe: options.OnRequest, inFlight: semaphore.NewWeighted(maxInFlight),
 		concurrency: cmp.Or(options.Concurrency, 8), perSecond: cmp.Or(options.RequestsPerSecond, 20),
 	}, nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	"google.golang.org/api/googleapi"
 
@@ -21,7 +22,7 @@ import (
 )
 
 const (
-	maxInFlight   = 256       // across all projects
+	maxInFlight   = 128       // across all projects
 	maxAnswerSize = 256 << 20 // a page of 500 VMs, each with the most metadata that Google allows
 	maxAttempts   = 6         // but a rate limit is retried until patience runs out
 )
@@ -41,7 +42,7 @@ type callPolicy struct {
 	patience    patience
 	concurrency int
 	perSecond   float64
-	inFlight    chan struct{}
+	inFlight    *semaphore.Weighted
 	observe     func(api string, status int)
 }
 
@@ -54,7 +55,7 @@ type transport struct {
 
 // quota is one API in one project.
 type quota struct {
-	slots chan struct{}
+	slots *semaphore.Weighted
 	pace  *rate.Limiter
 
 	mu           sync.Mutex
@@ -114,21 +115,40 @@ func (t *transport) quota(key string) *quota {
 		return known.(*quota)
 	}
 	burst := max(1, int(2*t.perSecond))
-	known, _ := t.quotas.LoadOrStore(key, &quota{slots: make(chan struct{}, t.concurrency), pace: rate.NewLimiter(rate.Limit(t.perSecond), burst)})
+	known, _ := t.quotas.LoadOrStore(key, &quota{slots: semaphore.NewWeighted(int64(t.concurrency)), pace: rate.NewLimiter(rate.Limit(t.perSecond), burst)})
 	return known.(*quota)
 }
 
 // attempt waits its turn, which does not count against patience, and then makes one call.
 func (t *transport) attempt(request *http.Request, api string, q *quota, started *time.Time) (*http.Response, error) {
 	ctx := request.Context()
-	for _, slots := range []chan struct{}{q.slots, t.inFlight} {
-		select {
-		case slots <- struct{}{}:
-			defer func() { <-slots }()
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+	if err := q.slots.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer q.slots.Release(1)
+	if err := t.inFlight.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	// The slot is kept until the answer is decoded, or answers would pile up in memory faster than that.
+	release := sync.OnceFunc(func() { t.inFlight.Release(1) })
+	response, err := t.paced(request, api, q, started)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	response.Body = releasing{response.Body, release}
+	return response, nil
+}
+
+type releasing struct {
+	io.Reader
+	release func()
+}
+
+func (r releasing) Close() error { r.release(); return nil }
+
+func (t *transport) paced(request *http.Request, api string, q *quota, started *time.Time) (*http.Response, error) {
+	ctx := request.Context()
 	left, lastFailure := q.patienceLeft(t.patience)
 	if left <= 0 {
 		return nil, givenUp{lastFailure}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,7 +35,37 @@ func decode[T any](r io.Reader, target *T) error {
 	case len(head) > 0 && head[0] != '{':
 		return errors.New("it is not a JSON object; save only the command's standard output, with -json where it has that flag")
 	}
-	return explainDecoding(json.UnmarshalRead(text, target, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)))
+	bounded := &boundedValues{text: text}
+	bounded.decoder = jsontext.NewDecoder(bounded, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if err := json.UnmarshalDecode(bounded.decoder, target); err != nil {
+		return explainDecoding(err)
+	}
+	end := bounded.decoder.InputOffset()
+	if _, err := bounded.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("it is not valid JSON at byte %d, where more follows the document; write it again, with nothing else in the file", end)
+	}
+	return nil
+}
+
+// maxValueSize bounds what is held in memory at once: one string, or one resource's attributes.
+const maxValueSize = 128 << 20
+
+var errValueTooLarge = fmt.Errorf("one value in it is larger than the limit of %d MiB", maxValueSize>>20)
+
+// boundedValues fails once its decoder has read that far without finishing a value.
+type boundedValues struct {
+	text    io.Reader
+	decoder *jsontext.Decoder
+	read    int64
+}
+
+func (b *boundedValues) Read(p []byte) (int, error) {
+	if b.read-b.decoder.InputOffset() > maxValueSize {
+		return 0, errValueTooLarge
+	}
+	n, err := b.text.Read(p)
+	b.read += int64(n)
+	return n, err
 }
 
 func explainDecoding(err error) error {
@@ -46,7 +77,9 @@ func explainDecoding(err error) error {
 	switch {
 	case errors.As(err, &tooLarge):
 		return tooLarge
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, errValueTooLarge):
+		return errValueTooLarge
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return errors.New("it is truncated; fetch or write it again, once any running apply has finished")
 	case errors.As(err, &syntax) && strings.Contains(syntax.Err.Error(), "max depth"):
 		return errors.New("it is nested deeper than the limit of 10,000 levels")
@@ -62,12 +95,17 @@ func explainDecoding(err error) error {
 // compactJSON is any JSON value, kept as text without its white space.
 type compactJSON string
 
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
 func (c *compactJSON) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	raw, err := decoder.ReadValue()
 	if err != nil {
 		return err
 	}
-	*c = compactJSON(pretty.Ugly(raw))
+	buffer := scratch.Get().(*[]byte)
+	defer scratch.Put(buffer)
+	*buffer = append((*buffer)[:0], raw...)
+	*c = compactJSON(pretty.UglyInPlace(*buffer))
 	return nil
 }
 

@@ -3,6 +3,7 @@ package statefile_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -152,6 +153,19 @@ func TestAFilePastTheLimitIsRefusedUnread(t *testing.T) {
 	_, err = statefile.ReadState(file)
 	if position, _ := file.Seek(0, 1); err == nil || !strings.Contains(err.Error(), "limit") || position != 0 {
 		t.Errorf("got %v after %d bytes", err, position)
+	}
+}
+
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, bytes.Repeat([]byte{byte(e)}, len(p))), nil
+}
+
+func TestAValueThatNeverEndsIsRefused(t *testing.T) {
+	_, err := statefile.ReadState(io.MultiReader(strings.NewReader(`{"version": 4, "outputs": "`), endless('a')))
+	if err == nil || !strings.Contains(err.Error(), "one value in it is larger") {
+		t.Errorf("got %v", err)
 	}
 }
 

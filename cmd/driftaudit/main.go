@@ -26,6 +26,9 @@ const (
 
 func (c exitCode) Error() string { return "exit code " + strconv.Itoa(int(c)) }
 
+// softMemoryLimit keeps the largest estates under 1 GB, where Go would let the heap double. Past it a run only gets slower.
+const softMemoryLimit = 800 << 20
+
 func main() {
 	if os.Getpid() == 1 {
 		// Where no child can be started, it is better to audit than not.
@@ -40,6 +43,9 @@ func run() int {
 	// Go's exit code for a panic or a fatal error is 2, which here means findings.
 	// With this, such a crash in any goroutine aborts the process instead.
 	debug.SetTraceback("crash")
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

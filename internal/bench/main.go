@@ -10,7 +10,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -115,7 +114,7 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 	cloud.Latency = b.latency
 	server := httptest.NewServer(cloud)
 	defer server.Close()
-	site := site{cloud, dir, environment(server.URL)}
+	site := site{cloud, dir, fakegcp.Environment(server.URL)}
 
 	audit := []string{b.binary, "audit", "--endpoint", server.URL, "--format", "json", "--state", filepath.Join(dir, e.stateSource())}
 	// A fast audit counts only if it did the work.
@@ -139,7 +138,7 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 		}
 	}
 	if b.serve {
-		log.Printf("\nGOOGLE_OAUTH_ACCESS_TOKEN=bench %s", strings.Join(audit, " "))
+		log.Printf("\nGOOGLE_OAUTH_ACCESS_TOKEN=fake %s", strings.Join(audit, " "))
 		<-ctx.Done()
 	}
 	return ours, nil
@@ -182,16 +181,4 @@ type site struct {
 	cloud *fakegcp.Cloud
 	dir   string
 	env   []string
-}
-
-// environment holds none of the user's credentials, and sends whatever
-// is not aimed at the fake to the fake as well, which refuses it.
-func environment(url string) []string {
-	return []string{
-		"PATH=" + os.Getenv("PATH"), "TMPDIR=" + cmp.Or(os.Getenv("TMPDIR"), "/tmp"),
-		"GOOGLE_OAUTH_ACCESS_TOKEN=bench", "GOOGLE_PROJECT=acme-p0", "GOOGLE_REGION=us-central1", "GOOGLE_ZONE=us-central1-a",
-		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT=" + url + "/compute/v1/", "GOOGLE_RESOURCE_MANAGER_CUSTOM_ENDPOINT=" + url + "/v1/",
-		"HTTPS_PROXY=" + url, "GCE_METADATA_HOST=" + strings.TrimPrefix(url, "http://"),
-		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_CONFIG_FILE=" + os.DevNull,
-	}
 }

@@ -37,7 +37,10 @@ func (c *Cloud) answer(r call) ([]byte, *Error) {
 		r.path = strings.Replace(r.path, "compute/beta/", "compute/v1/", 1)
 		return c.compute(r)
 	}
-	version, _, _ := strings.Cut(r.path, "/")
+	version, rest, _ := strings.Cut(r.path, "/")
+	if strings.HasPrefix(rest, version+"/") { // some of the provider's clients add the version to an endpoint that has it
+		r.path = rest
+	}
 	r.path = c.canonical(r.path)
 	switch parts := strings.Split(r.path, "/"); {
 	case strings.HasSuffix(r.path, ":getIamPolicy"):
@@ -152,6 +155,18 @@ func (c *Cloud) compute(r call) ([]byte, *Error) {
 		if answer := builtIn(parts[3], below); answer != nil && c.world[r.path] == nil {
 			return answer, nil
 		}
-		return c.stored(r.path)
+		return c.stored(c.byID(r.path))
 	}
+}
+
+// byID resolves a path that ends in a numeric id, which is how the provider reads a template.
+func (c *Cloud) byID(requested string) string {
+	if _, err := strconv.ParseUint(path.Base(requested), 10, 64); err == nil {
+		for _, stored := range c.listed(path.Dir(requested)) {
+			if gjson.GetBytes(c.world[stored], "id").String() == path.Base(requested) {
+				return stored
+			}
+		}
+	}
+	return requested
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -19,13 +20,17 @@ func Parse(validJSON string) (Value, error) {
 
 // Pick is Parse for an object of which only some attributes are needed.
 func Pick(validJSON string, names []string) (Value, error) {
-	p := parser{only: names}
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	p.only, p.tooDeep = names, false
 	v := p.parse(gjson.Parse(validJSON), 0)
 	if p.tooDeep {
 		return Absent, fmt.Errorf("values are nested more than %d levels deep", MaxDepth)
 	}
 	return v, nil
 }
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 type parser struct {
 	open    []Member // members of the containers being read, so that each is allocated once
@@ -70,6 +75,7 @@ func (p *parser) container(r gjson.Result, depth int) Value {
 		return !p.tooDeep
 	})
 	v.members = slices.Clone(p.open[start:])
+	clear(p.open[start:])
 	p.open = p.open[:start]
 	return v
 }

@@ -1,0 +1,196 @@
+package gcp_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/gcp"
+	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/fakegcp"
+	"github.com/driftaudit/driftaudit/internal/fields"
+)
+
+// notRefreshed lists what Google returns and the provider copies from the code instead. There the auditor sees more than Terraform.
+var notRefreshed = []string{
+	"google_compute_instance.app boot_disk[0].initialize_params[0].snapshot",
+	"google_compute_disk.data architecture",
+	"google_compute_disk.data source_storage_object",
+	"google_compute_attached_disk.logs interface",
+}
+
+// realProvider returns a function that has OpenTofu and the Google provider refresh a state against the scene's cloud.
+func realProvider(t *testing.T, s *scene) func(state []byte) []byte {
+	t.Helper()
+	tofu, err := exec.LookPath("tofu")
+	plugins := os.Getenv("DRIFTAUDIT_PROVIDER_DIR")
+	if err != nil || plugins == "" {
+		const missing = "it needs tofu on PATH, and DRIFTAUDIT_PROVIDER_DIR"
+		if os.Getenv("DRIFTAUDIT_REQUIRE_TOOLS") != "" {
+			t.Fatal(missing)
+		}
+		t.Skip(missing)
+	}
+	dir := t.TempDir()
+	write := func(name string, text []byte) {
+		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	read := func(path string) []byte {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	run := func(arguments ...string) {
+		command := exec.CommandContext(t.Context(), tofu, append(arguments, "-no-color")...)
+		command.Dir, command.Env = dir, append(fakegcp.Environment(s.URL), "HOME="+dir)
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("tofu %s: %v\n%s", arguments[0], err, output[max(len(output)-3000, 0):])
+		}
+	}
+	write("main.tf", read(filepath.Join(s.Dir, "main.tf")))
+	write("versions.tf", []byte(`terraform {
+  required_providers {
+    google = { source = "registry.terraform.io/hashicorp/google" }
+  }
+}`))
+	run("init", "-plugin-dir="+plugins)
+	return func(state []byte) []byte {
+		write("terraform.tfstate", bytes.ReplaceAll(state, []byte("registry.opentofu.org"), []byte("registry.terraform.io")))
+		run("apply", "-refresh-only", "-auto-approve")
+		return read(filepath.Join(dir, "terraform.tfstate"))
+	}
+}
+
+// rounds groups the changes, since a refresh takes seconds. One that adds, removes or swaps a part would hide others, so it shares its round with none on its resource.
+func rounds() [][]change {
+	all, taken := [][]change{nil}, map[string]int{}
+	for _, c := range everyChange() {
+		round := 0
+		if slices.Contains([]string{"network_interface", "boot_disk[0].source", "scratch_disk", "log_config", "direction"}, c.field) || c.edits[1] == "" {
+			taken[c.address]++
+			round = taken[c.address]
+		}
+		if round == len(all) {
+			all = append(all, nil)
+		}
+		all[round] = append(all[round], c)
+	}
+	return all
+}
+
+// leaves flattens a state to "ADDRESS FIELD" and value, leaving out what is empty.
+func leaves(state []byte) map[string]string {
+	all := map[string]string{}
+	var walk func(path string, node gjson.Result)
+	walk = func(path string, node gjson.Result) {
+		if node.Type != gjson.JSON {
+			if !slices.Contains([]string{"", "0", "false"}, node.String()) {
+				all[path] = node.String()
+			}
+			return
+		}
+		node.ForEach(func(key, member gjson.Result) bool {
+			if node.IsArray() {
+				walk(fmt.Sprintf("%s[%d]", path, key.Int()), member)
+			} else {
+				walk(strings.Replace(path+"."+key.Str, " .", " ", 1), member)
+			}
+			return true
+		})
+	}
+	for _, resource := range gjson.GetBytes(state, "resources").Array() {
+		walk(resource.Get("type").Str+"."+resource.Get("name").Str+" ", resource.Get("instances.0.attributes"))
+	}
+	return all
+}
+
+func differing(before, after map[string]string) (places []string) {
+	for _, side := range []map[string]string{before, after} {
+		for place := range side {
+			if before[place] != after[place] {
+				places = append(places, place)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(places)))
+}
+
+func below(place, field string) bool {
+	return place == field || strings.HasPrefix(place, field+".") || strings.HasPrefix(place, field+"[")
+}
+
+// answeredFor reports whether a changed attribute is excused, or is a part of a field that has a finding.
+func answeredFor(place string, findings []auditor.Finding) bool {
+	address, path, _ := strings.Cut(indexes.ReplaceAllString(place, ""), " ")
+	all := gcp.Types()
+	info := all[slices.IndexFunc(all, func(info gcp.TypeInfo) bool { return strings.HasPrefix(address, info.Name+".") })]
+	for _, c := range info.Coverage {
+		// The worker's only attached disk has a resource of its own, which gets the finding.
+		if c.Excuse != "" && below(path, c.Path) || below(place, "google_compute_instance_from_template.worker attached_disk") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(findings, func(f auditor.Finding) bool {
+		field := indexes.ReplaceAllString(f.Field, "")
+		return f.Address == address && (below(place, address+" "+f.Field) || field == "member" || path == "current_status" && field == "desired_status" ||
+			slices.ContainsFunc(info.Coverage, func(c fields.Coverage) bool { return c.With != "" && below(path, c.Path) && below(field, c.With) }))
+	})
+}
+
+func TestTheAuditorAgreesWithTheRealProvider(t *testing.T) {
+	s := everyType(t)
+	refresh := realProvider(t, s)
+	baseline := refresh(s.State)
+	if before, after := gjson.GetBytes(s.State, "resources.#").Int(), gjson.GetBytes(baseline, "resources.#").Int(); before != after {
+		t.Fatalf("the provider found %d of %d resources", after, before)
+	}
+	s.State = baseline
+	audittest.Expect(t, s.Audit(audittest.StateOnly))
+
+	for i, round := range rounds() {
+		original := map[string][]byte{}
+		for _, path := range s.Cloud.Paths() {
+			original[path] = s.Cloud.Get(path)
+		}
+		for _, c := range round {
+			s.EditLive(c.answer, c.edits...)
+		}
+		s.State = baseline
+		findings := s.Audit(audittest.StateOnly).Findings
+		s.State = refresh(baseline)
+		changed := differing(leaves(baseline), leaves(s.State))
+		for _, c := range round {
+			place := c.address + " " + c.field
+			seen := slices.ContainsFunc(changed, func(p string) bool { return below(p, place) })
+			named := slices.ContainsFunc(findings, func(f auditor.Finding) bool { return f.Address+" "+f.Field == place })
+			if !named || seen == slices.Contains(notRefreshed, place) {
+				t.Errorf("round %d: %s: the auditor names it: %t; the provider's refresh changes it: %t", i, place, named, seen)
+			}
+		}
+		for _, place := range changed {
+			if !answeredFor(place, findings) {
+				t.Errorf("round %d: the provider's refresh changes %s, and the auditor does not name it", i, place)
+			}
+		}
+		for _, f := range s.Audit(audittest.StateOnly).Findings {
+			if f.Kind != auditor.Hazard && !slices.Contains(notRefreshed, f.Address+" "+f.Field) {
+				t.Errorf("round %d: a state that the provider has just read gives %s %s: %s", i, f.Address, f.Field, f.Message)
+			}
+		}
+		for path, answer := range original {
+			s.Cloud.Put(path, answer)
+		}
+	}
+}
