@@ -121,6 +121,34 @@ func TestRangesThatComeFromSomewhereAreNoFault(t *testing.T) {
 	expect(t, s.Audit(withPlan))
 }
 
+func TestAnExpressionIsNotItsVariable(t *testing.T) {
+	withVariable := func(base, resource, path, held string) *audittest.Scene {
+		s := audittest.Case(t, base)
+		s.EditPlanFile("variables", `{"x": {"value": `+held+`}}`, "configuration.root_module.variables", `{"x": {}}`)
+		s.EditWritten(resource, path, `{"references": ["var.x"]}`)
+		return s
+	}
+	// var.x ? … : …
+	expect(t, withVariable("firewall-destination-lingers", rule, "destination_ranges", "false").Audit(withPlan))
+	expect(t, withVariable("vm-gpu-count-zero", vm, "guest_accelerator.0.count", "false").Audit(withPlan))
+	expect(t, withVariable("vm-gpu-count-zero", vm, "guest_accelerator", "1").Audit(withPlan))
+
+	// Only the code tells these two apart, and only the plan knows the variable.
+	s := withVariable("firewall-destination-lingers", rule, "destination_ranges", "[]")
+	code := "variable \"x\" {}\nresource \"google_compute_firewall\" \"web\" {\n  destination_ranges = %s\n}"
+	s.WriteCode(fmt.Sprintf(code, `concat(var.x, ["198.51.100.0/24"])`))
+	expect(t, s.Audit(withPlan|withCode))
+	s.WriteCode(fmt.Sprintf(code, "var.x"))
+	expect(t, s.Audit(withPlan|withCode), "high apply_mismatch? "+rule+" destination_ranges")
+}
+
+func TestTheCodeStillSpeaksWhereThePlanIsSuperseded(t *testing.T) {
+	s := audittest.Case(t, "firewall-range-lingers-refreshed")
+	s.EditChange(rule, "before.source_ranges", `["10.9.0.0/24"]`)
+	expect(t, s.Audit(withPlan))
+	expect(t, s.Audit(withPlan|withCode), "high apply_mismatch? "+ranges)
+}
+
 func TestIgnoreChangesCancelsIntentAndMakesDriftInfo(t *testing.T) {
 	s := audittest.Case(t, "vm-resize-ignored")
 	s.EditLive("instances/app", "machineType", `"e2-small"`, "canIpForward", "true")

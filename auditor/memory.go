@@ -18,7 +18,9 @@ const memoryVersion = 1
 
 // memory lets an apply mismatch outlive its plan. It is a stored format: later versions must read it.
 type memory struct {
-	Version   int          `json:"version"`
+	Version int `json:"version"`
+	// Keyed is the digest of null, which tells whether the state's lineage is still the same.
+	Keyed     string       `json:"keyed"`
 	Intents   []keptIntent `json:"intents,omitempty"`
 	Destroyed []keptObject `json:"destroyed,omitempty"`
 
@@ -33,8 +35,6 @@ type keptIntent struct {
 	Hash  string          `json:"hash,omitempty"`
 	// Seen holds the digests of state and the cloud at the time, which is what a later plan may echo.
 	Seen []string `json:"seen"`
-	// Keyed is the digest of null, which tells whether the digests' key is still the same.
-	Keyed string `json:"keyed"`
 
 	Reason         string `json:"reason"`
 	Caveat         string `json:"caveat,omitempty"`
@@ -95,7 +95,7 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 	}
 	kept := keptIntent{
 		Subject: j.subject, Path: slices.Clone(r.Path), Value: want.JSON(),
-		Seen: []string{j.stack.digest(r.State), j.stack.digest(r.Live)}, Keyed: j.stack.digest(value.Null),
+		Seen:   []string{j.stack.digest(r.State), j.stack.digest(r.Live)},
 		Reason: want.reason, Caveat: want.caveat, Unplanned: want.unplanned, FromCode: want.fromCode, ParentReplaced: parentReplaced,
 	}
 	if (r.Sensitive || want.Sensitive()) && want.Known() {
@@ -127,7 +127,7 @@ func (j *judging) recall(r *fields.Reading) intent {
 	if recalled.hidden = match < 0; match >= 0 {
 		recalled.Value = candidates[match]
 	}
-	if kept.Keyed != j.stack.digest(value.Null) {
+	if j.stack.memory.Keyed != j.stack.digest(value.Null) {
 		recalled.caveat = "the state's lineage has changed, so only a plan can clear this"
 	}
 	recalled.Value = recalled.SensitiveIf(true)
@@ -166,10 +166,12 @@ func nextMemory(s *stack, items []*item) []byte {
 	if s.failure != nil {
 		return s.Memory
 	}
-	next := memory{Version: memoryVersion}
+	next := memory{Version: memoryVersion, Keyed: s.digest(value.Null)}
+	open := false
 	identified, unidentified := map[string]bool{}, false
 	for _, it := range items {
 		next.Intents, next.Destroyed = append(next.Intents, it.keep.Intents...), append(next.Destroyed, it.keep.Destroyed...)
+		open = open || slices.ContainsFunc(it.findings, func(f *finding) bool { return f.Severity != Info }) || !it.checked() && !it.superfluous && s.memory.Keyed != ""
 		identified[it.subject], unidentified = true, unidentified || it.subject == ""
 		switch {
 		case it.checked():
@@ -177,7 +179,7 @@ func nextMemory(s *stack, items []*item) []byte {
 			next.Intents = append(next.Intents, slices.DeleteFunc(slices.Clone(s.memory.bySubject[it.subject]), func(old keptIntent) bool {
 				return slices.ContainsFunc(it.keep.Intents, func(kept keptIntent) bool { return slices.Equal(kept.Path, old.Path) })
 			})...)
-		case !it.superfluous && (it.kept != nil || it.selected): // not yet seen to be gone
+		case !it.superfluous && it.kept != nil: // seen to survive, and not yet seen to be gone
 			next.Destroyed = append(next.Destroyed, it.rememberDestroyed()...)
 		}
 	}
@@ -186,7 +188,7 @@ func nextMemory(s *stack, items []*item) []byte {
 			next.Intents = append(next.Intents, old)
 		}
 	}
-	if len(next.Intents)+len(next.Destroyed) == 0 {
+	if !open && len(next.Intents)+len(next.Destroyed) == 0 {
 		return nil
 	}
 	encoded, err := json.Marshal(next)

@@ -118,6 +118,33 @@ func TestAFindingFollowsItsResourceThroughAMoveAndEndsWithIt(t *testing.T) {
 	expectOutcome(t, s.Audit(stateOnly), first, auditor.Removed)
 }
 
+func TestAnEmptyStateOfAnotherLineageClosesNothing(t *testing.T) {
+	for _, name := range []string{"vm-account-dropped", "estate-changed-by-hand"} {
+		s := audittest.Case(t, name)
+		s.Remember = true
+		first, whole := s.Audit(withPlan).Findings[0], s.State
+		s.State = []byte(`{"version": 4, "serial": 1, "lineage": "new", "resources": []}`)
+		report := s.Audit(stateOnly)
+		expect(t, report, "unchecked")
+		expectOutcome(t, report, first, auditor.Undecided)
+		s.State = whole
+		expectOutcome(t, s.Audit(stateOnly), first, auditor.StillOpen)
+	}
+}
+
+func TestSurvivingProjectMetadataIsRememberedWithoutItsValues(t *testing.T) {
+	const metadata = "google_compute_project_metadata.tools"
+	s := audittest.Case(t, "estate-every-type")
+	s.Plan = []byte(`{"format_version": "1.2", "resource_changes": [{"address": "` + metadata + `", "mode": "managed", "type": "google_compute_project_metadata",
+		"name": "tools", "change": {"actions": ["delete"], "before": ` + s.Attributes(metadata).Raw + `}}]}`)
+	s.EditStateFile(s.Block(metadata), "")
+	first := remembering(t, s)
+	expectOutcome(t, s.Audit(stateOnly), first, auditor.StillOpen)
+	if strings.Contains(string(s.Memory), "canary") {
+		t.Errorf("stored: %s", s.Memory)
+	}
+}
+
 func TestSensitiveIntentIsKeptAsAKeyedHash(t *testing.T) {
 	s := audittest.Case(t, "vm-account-kept")
 	s.EditChange(vm, "after.metadata", `{"token": "canary-wanted"}`)
@@ -163,8 +190,8 @@ func TestAHazardThatCannotShowIsNotCleared(t *testing.T) {
 // This is version 1 as it was released. It must open in every later version.
 func TestStoredIntentOfVersion1Opens(t *testing.T) {
 	s := audittest.Case(t, "vm-account-dropped-literal")
-	s.Memory = []byte(`{"version":1,"intents":[{"subject":"ccbf838fe893","path":["service_account","0","email"],"value":"app-runner@acme-prod.iam.gserviceaccount.com",
-		"seen":["c66ae7afd839bd098aea0a5624eaba3a","c66ae7afd839bd098aea0a5624eaba3a"],"keyed":"c66ae7afd839bd098aea0a5624eaba3a",
+	s.Memory = []byte(`{"version":1,"keyed":"c66ae7afd839bd098aea0a5624eaba3a","intents":[{"subject":"ccbf838fe893","path":["service_account","0","email"],"value":"app-runner@acme-prod.iam.gserviceaccount.com",
+		"seen":["c66ae7afd839bd098aea0a5624eaba3a","c66ae7afd839bd098aea0a5624eaba3a"],
 		"reason":"the plan asked for \"app-runner@acme-prod.iam.gserviceaccount.com\""}]}`)
 	expect(t, s.Audit(stateOnly), "high apply_mismatch "+account)
 }

@@ -30,7 +30,7 @@ type StackReport struct {
 	Checked int      `json:"checked"`
 
 	// Memory is JSON that holds the intent behind open apply mismatches, and no secret.
-	// Give it to the next run as Stack.Memory. It is nil where there is nothing to keep.
+	// Give it to the next run as Stack.Memory. It is nil where no finding is open.
 	Memory []byte `json:"-"`
 }
 

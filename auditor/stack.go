@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/value"
 )
 
 const parallelLoads = 16
@@ -38,6 +39,9 @@ func loadStacks(ctx context.Context, options *Options) []*stack {
 		}
 		if s.Code != nil {
 			s.code = tf.Open(s.Code.Sealed)
+		}
+		if s.code != nil && s.plan != nil {
+			s.code = s.code.Given(&s.plan.Configuration)
 		}
 		stacks[i] = s
 	}
@@ -85,6 +89,14 @@ func (s *stack) load(ctx context.Context) (err error) {
 	s.state, s.warnings = tf.Open(loaded.Sealed), warnings
 	if s.memory, err = parseMemory(s.Memory); err != nil {
 		return err
+	}
+	if len(s.state.Resources) == 0 {
+		// This is what `terraform init` writes under a wrong prefix, or where the state was deleted. It closes nothing.
+		if s.memory.Keyed != "" && s.memory.Keyed != s.digest(value.Null) {
+			return errors.New("its state is empty, and is not the one that the open findings came from; " +
+				"restore that state or, if it is gone on purpose, remove the stack")
+		}
+		s.warnings = append(slices.Clip(s.warnings), "its state holds no resources")
 	}
 	return s.checkPlanBelongs()
 }

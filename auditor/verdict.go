@@ -40,18 +40,33 @@ func (j *judging) intentFor(r *fields.Reading) intent {
 	}
 	planned := intent{Value: r.After}
 	if planned.exists() && !j.Created && r.Before.Known() && !r.Same(r.State, r.After) && !r.Same(r.State, r.Before) {
-		if r.Severity > fields.Info {
-			j.superseded = append(j.superseded, r.Field())
-		}
-		return j.recall(r)
+		return j.intentPastThePlan(r)
 	}
 	if ask := r.Ask; ask != nil && (!r.After.Known() || !r.Same(ask.Value, r.After)) {
-		return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: true, fromCode: j.change == nil || ask.Caveat == fields.CodeCaveat}
+		return j.asked(ask)
 	}
 	if kept := j.recall(r); kept.exists() && (!planned.exists() || j.planEchoes(r, kept.kept)) {
 		return kept
 	}
 	return planned
+}
+
+func (j *judging) asked(ask *fields.Ask) intent {
+	return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: true, fromCode: j.change == nil || ask.Caveat == fields.CodeCaveat}
+}
+
+// intentPastThePlan is for a field in which state holds neither what the plan found nor what it asked for.
+func (j *judging) intentPastThePlan(r *fields.Reading) intent {
+	if r.Ask != nil && r.Ask.Lasting {
+		return j.asked(r.Ask)
+	}
+	if r.Severity > fields.Info {
+		j.superseded = append(j.superseded, r.Field())
+	}
+	if r.Reserve != nil {
+		return j.asked(r.Reserve)
+	}
+	return j.recall(r)
 }
 
 // planChanged reports whether the plan set out to change the field of an object that existed.

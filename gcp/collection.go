@@ -104,6 +104,11 @@ func (c *collection[T]) find(s *session, name string) (*T, error) {
 	return nil, cloud.ErrPending
 }
 
+func (c *collection[T]) gone(s *session, name string) (bool, error) {
+	item, err := c.find(s, name)
+	return item == nil && err == nil, err
+}
+
 // all returns what a parent holds, by name. With an error, it is only a part of that.
 func (c *collection[T]) all(s *session, parent string) (map[string]*T, error) {
 	shelf := c.shelf(s)

@@ -46,6 +46,21 @@ func TestDocsMatchTheTables(t *testing.T) {
 	}
 }
 
+func TestTheCloudRunRoleHasEveryPermissionThatAProjectCanGive(t *testing.T) {
+	role, err := os.ReadFile("../configs/cloud-run/access.tf")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for use, permissions := range permissionUses() {
+		for _, permission := range permissions {
+			aboveProjects := strings.HasPrefix(permission, "assuredworkloads.") || strings.HasPrefix(permission, "resourcemanager.folders.")
+			if !aboveProjects && !strings.Contains(string(role), `"`+permission+`"`) {
+				t.Errorf("the role lacks %s, for %s", permission, use)
+			}
+		}
+	}
+}
+
 func codeList(items []string) string { return "`" + strings.Join(items, "`, `") + "`" }
 
 // coverageTables gives types with the same table one section, and leaves the rows that they share with an instance to it.

@@ -10,8 +10,8 @@ import (
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
-// NewImpatient is New with waits short enough for a test to sit through many failures.
-func NewImpatient(options Options) (*auditor.Cloud, error) { return newWaiting(options, time.Second) }
+// NewImpatient is New with next to no pause between attempts.
+func NewImpatient(options Options) (*auditor.Cloud, error) { return newWaiting(options, time.Minute) }
 
 // NewHasty waits so little that a slow machine is one more fault.
 func NewHasty(options Options) (*auditor.Cloud, error) {

@@ -61,10 +61,13 @@ func mentions(answer *googleapi.Error, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(answer.Body, phrase) })
 }
 
-func notFound(err error) bool {
+func hasStatus(err error, status int) bool {
 	var answer *googleapi.Error
-	return errors.As(err, &answer) && answer.Code == http.StatusNotFound
+	return errors.As(err, &answer) && answer.Code == status
 }
+
+func notFound(err error) bool  { return hasStatus(err, http.StatusNotFound) }
+func forbidden(err error) bool { return hasStatus(err, http.StatusForbidden) }
 
 // saysGone reports a 404 about the resource itself. One for a missing project differs only in its message.
 func saysGone(err error, name string) bool {

@@ -194,11 +194,11 @@ func gradeSources(f *firewall, d fields.Difference) fields.Assessment {
 
 // removedRanges opts in two removals that the provider swallows. It hides the removal
 // of a lone 0.0.0.0/0 from the plan, resends other source ranges, and keeps destination ranges as computed.
-func removedRanges(s *fields.Subject, _ *firewall) []fields.Ask {
+func removedRanges(s *fields.Subject, f *firewall) []fields.Ask {
 	var asks []fields.Ask
 	for _, name := range []string{"source_ranges", "destination_ranges"} {
 		written, caveat := s.Written(name)
-		if written.Kind() != value.KindAbsent && !written.Empty() {
+		if !noElements(written) {
 			continue
 		}
 		// A plan that sets ranges, or keeps source ranges that it would have shown as removed, has them from somewhere.
@@ -209,9 +209,16 @@ func removedRanges(s *fields.Subject, _ *firewall) []fields.Ask {
 		}
 		asks = append(asks, fields.Ask{
 			Path: []string{name}, Value: value.List().SensitiveIf(written.Sensitive()), Source: "the code sets no " + name, Caveat: caveat,
+			// Removing a rule's last source leaves state with Google's 0.0.0.0/0, which no later apply is needed to explain.
+			Lasting: name == "source_ranges" && planned.Empty() && slices.Equal(f.SourceRanges, []string{everyIPv4}) && !hasOtherSources(s),
 		})
 	}
 	return asks
+}
+
+// noElements is not met by false or 0, which is what the variable of a conditional in a plan gives.
+func noElements(written value.Value) bool {
+	return written.Kind() == value.KindAbsent || written.Kind() == value.KindNull || written.Kind() == value.KindList && written.Empty()
 }
 
 // pointlessSources finds a rule that looks restricted and is not: ranges, tags and accounts are alternatives.

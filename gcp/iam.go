@@ -15,6 +15,7 @@ import (
 type claimed struct {
 	*policy
 	*cloud.Claim
+	projectNumber string // set where the policy may hold Google's agents for its project
 }
 
 // iamForm is how much of a policy a resource claims: one grant, a whole role, or everything.
@@ -66,11 +67,11 @@ func iamType(parent iamParent, form iamForm) auditedType {
 			return id, nil
 		},
 		read: func(s *session, id cloud.Identity, _ value.Value) (*claimed, error) {
-			held, err := parent.policies.find(s, id.Resource)
+			held, err := parent.read(s, id)
 			if held == nil {
 				return nil, err
 			}
-			return &claimed{held, id.Claim}, nil
+			return withProjectNumber(s, &claimed{policy: held, Claim: id.Claim})
 		},
 		access: []access{parent.policies.access}, missing: high,
 		rows:    []fields.Row[*claimed]{form.row},
@@ -81,6 +82,19 @@ func iamType(parent iamParent, form iamForm) auditedType {
 			return len(held) > 0, held
 		},
 	}
+}
+
+// withProjectNumber does without the number where it cannot be read, and no grant then passes for an agent's.
+func withProjectNumber(s *session, c *claimed) (*claimed, error) {
+	if c.Role != "" || c.Policy != "projects/"+projectOf(c.Policy) {
+		return c, nil
+	}
+	project, err := projects.required(s, c.Policy)
+	if errors.Is(err, cloud.ErrPending) {
+		return nil, err
+	}
+	c.projectNumber = shortName(project.Name)
+	return c, nil
 }
 
 var errNoClaim = errors.New("its role, condition or members are missing")
@@ -158,7 +172,7 @@ func gradeGrants(c *claimed, extra, lacking []string) fields.Assessment {
 	}
 	for _, entry := range extra {
 		member, ownRole, _ := strings.Cut(entry, grantSeparator)
-		assessment.Severity = max(assessment.Severity, gradeExtraGrant(member, cmp.Or(ownRole, c.Role), c.Role == ""))
+		assessment.Severity = max(assessment.Severity, gradeExtraGrant(member, cmp.Or(ownRole, c.Role), c.projectNumber))
 	}
 	if len(extra) > 0 {
 		clauses = append(clauses, "the policy also has "+fields.Enumerate(extra)+inRole(c.Role))
@@ -174,15 +188,17 @@ func inRole(role string) string {
 	return grantSeparator + role
 }
 
-func gradeExtraGrant(member, role string, wholePolicy bool) fields.Severity {
+func gradeExtraGrant(member, role, projectNumber string) fields.Severity {
 	role, _, _ = strings.Cut(role, " ")
 	switch {
 	case strings.HasPrefix(member, "deleted:"): // it grants nothing
 		return info
 	case member == "allUsers" || member == "allAuthenticatedUsers":
 		return critical
-	case wholePolicy && isServiceAgent(member, role):
+	case projectNumber != "" && isServiceAgent(member, role, projectNumber):
 		return info
+	case role == "": // more is logged
+		return low
 	case role == "roles/owner" || role == "roles/editor":
 		return critical
 	default:
@@ -190,14 +206,13 @@ func gradeExtraGrant(member, role string, wholePolicy bool) fields.Severity {
 	}
 }
 
-// isServiceAgent recognises the grants that Google adds when an API is enabled. Anyone can name an
-// account service-123, so the role must be an agent's too.
-func isServiceAgent(member, role string) bool {
+// isServiceAgent recognises the grants that Google adds when an API is enabled. Anyone can give an
+// account such a name, so the role must be an agent's too.
+func isServiceAgent(member, role, projectNumber string) bool {
 	name, domain, _ := strings.Cut(strings.TrimPrefix(member, "serviceAccount:"), "@")
-	number, prefixed := strings.CutPrefix(name, "service-")
-	return prefixed && isNumber(number) && strings.HasSuffix(domain, ".gserviceaccount.com") &&
-		strings.HasPrefix(role, "roles/") && strings.HasSuffix(strings.ToLower(role), "serviceagent") ||
-		isNumber(name) && domain == "cloudservices.gserviceaccount.com"
+	agentsRole := strings.HasPrefix(role, "roles/") && strings.HasSuffix(strings.ToLower(role), "serviceagent")
+	return name == "service-"+projectNumber && strings.HasSuffix(domain, ".gserviceaccount.com") && agentsRole ||
+		name == projectNumber && domain == "cloudservices.gserviceaccount.com" && (agentsRole || role == "roles/editor")
 }
 
 // lossHint points at a live member that may be the lost one under another name.

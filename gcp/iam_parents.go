@@ -8,6 +8,7 @@ import (
 	"google.golang.org/api/cloudresourcemanager/v3"
 	"google.golang.org/api/iap/v1"
 
+	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
 
@@ -21,6 +22,28 @@ type iamParent struct {
 	// locate gives the name under which the policy is read, and the key of the resource that it dies with.
 	locate   func(*session, value.Value) (name, hangsOn string, err error)
 	policies *collection[policy]
+}
+
+// read returns nil where the policy's resource is gone. IAM and IAP say so in words that name nothing, or with a denial, so the resource's own API is asked.
+func (p iamParent) read(s *session, id cloud.Identity) (*policy, error) {
+	held, err := p.policies.find(s, id.Resource)
+	if !notFound(err) && !forbidden(err) {
+		return held, err
+	}
+	var gone bool
+	var parentErr error
+	switch segment(id.Resource, 2) {
+	case "iap_tunnel":
+		gone, parentErr = instances.gone(s, id.HangsOn[0])
+	case "serviceAccounts":
+		if _, domain, _ := strings.Cut(id.Resource, "@"); strings.HasPrefix(domain, projectOf(id.Resource)+".") {
+			gone, parentErr = serviceAccounts.gone(s, id.Resource)
+		}
+	}
+	if gone || errors.Is(parentErr, cloud.ErrPending) {
+		return nil, parentErr
+	}
+	return nil, err
 }
 
 func iamParents() []iamParent {

@@ -14,6 +14,8 @@ import (
 type policy struct {
 	// members maps a role with its condition to its members, by their canonical form.
 	members map[string]map[string]string
+	// auditing has an entry for each kind of audit log that is on, and for each member exempt from one.
+	auditing []string
 }
 
 // policies reads through a generated client, whose own type for the answer differs from API to API.
@@ -37,6 +39,13 @@ func parsePolicy(text []byte) (*policy, error) {
 			Members   []string
 			Condition struct{ Title, Expression string }
 		}
+		AuditConfigs []struct {
+			Service         string
+			AuditLogConfigs []struct {
+				LogType         string
+				ExemptedMembers []string
+			}
+		}
 	}
 	if len(text) > 0 && json.Unmarshal(text, &wire) != nil {
 		return nil, errors.New("the policy is not valid JSON")
@@ -52,6 +61,15 @@ func parsePolicy(text []byte) (*policy, error) {
 		}
 		for _, member := range binding.Members {
 			p.members[role][canonicalMember(member)] = member
+		}
+	}
+	for _, config := range wire.AuditConfigs {
+		for _, log := range config.AuditLogConfigs {
+			logs := log.LogType + " audit logs of " + config.Service
+			p.auditing = append(p.auditing, logs)
+			for _, member := range log.ExemptedMembers {
+				p.auditing = append(p.auditing, canonicalMember(member)+grantSeparator+"exempt from "+logs)
+			}
 		}
 	}
 	return p, nil
@@ -100,9 +118,9 @@ func (p *policy) grants() []cloud.Grant {
 
 const grantSeparator = " as "
 
-// entries writes each grant as "MEMBER as ROLE".
+// entries writes each grant as "MEMBER as ROLE", beside the audit settings.
 func (p *policy) entries() []string {
-	var all []string
+	all := slices.Clone(p.auditing)
 	for _, grant := range p.grants() {
 		all = append(all, grant.Member+grantSeparator+grant.Role)
 	}

@@ -168,7 +168,7 @@ func removedAccelerators(s *fields.Subject, v *vm) []fields.Ask {
 	}
 	family, _, _ := strings.Cut(shortName(v.MachineType), "-")
 	builtIn := slices.ContainsFunc([]string{"a", "g", "ct", "tpu"}, func(prefix string) bool { return strings.HasPrefix(family, prefix) })
-	if builtIn || !wantedAccelerators(written).Empty() || written.Kind() == value.KindNull || s.Created {
+	if builtIn || written.Kind() != value.KindList || !wantedAccelerators(written).Empty() || s.Created {
 		return nil
 	}
 	return []fields.Ask{{Path: []string{"guest_accelerator"}, Value: value.List(), Source: "the code asks for no accelerator", Caveat: caveat}}

@@ -80,7 +80,7 @@ func templateDiskRows() []fields.Row[*attachment] {
 		fields.Choice("interface", low, diskInterface).IfSet(),
 		diskMode(),
 		fields.Text("source", high, func(a *attachment) string { return a.Source }).As(link),
-		fields.Number("disk_size_gb", low, func(a *attachment) int64 { return max(a.DiskSizeGb, orEmpty(a.InitializeParams).DiskSizeGb) }).
+		fields.Number("disk_size_gb", low, func(a *attachment) int64 { return cmp.Or(a.DiskSizeGb, orEmpty(a.InitializeParams).DiskSizeGb) }).
 			View(templateDiskSize).Chosen(),
 		fields.Texts("guest_os_features", low, func(a *attachment) []string { return featureNames(a.GuestOsFeatures) }).IfSet(),
 		fields.Text("architecture", low, func(a *attachment) string { return cmp.Or(a.Architecture, orEmpty(a.InitializeParams).Architecture) }).IfSet(),

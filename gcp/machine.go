@@ -129,16 +129,16 @@ func accelerators(m *machine) (all []string) {
 
 // wantedAccelerators drops blocks with a count of 0, which is how a GPU is switched off.
 func wantedAccelerators(blocks value.Value) value.Value {
-	if !blocks.Set() {
+	if blocks.Kind() != value.KindList {
 		return blocks
 	}
 	var all []string
 	for _, block := range blocks.Members() {
 		kind, count := block.Value.Get("type"), block.Value.Get("count")
-		if count.Empty() {
+		if count.Text() == "0" {
 			continue
 		}
-		if !kind.Known() || !count.Known() {
+		if !kind.Known() || count.Kind() != value.KindNumber {
 			return value.Unknown
 		}
 		all = append(all, accelerator(kind.Text(), count.Text()))

@@ -3,7 +3,9 @@ package gcp
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/tidwall/gjson"
 	"google.golang.org/api/compute/v1"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -62,11 +64,17 @@ func gradeSSHKeys(d fields.Difference) fields.Assessment {
 	}
 }
 
+// expiresSoon recognises a login's key. One that Google lets live for longer than a week is as good as lasting.
+func expiresSoon(key string) bool {
+	_, note, _ := strings.Cut(key, " google-ssh ")
+	expiry, err := time.Parse("2006-01-02T15:04:05Z0700", strings.Replace(gjson.Get(note, "expireOn").String(), "+00:00", "Z", 1))
+	return err == nil && time.Until(expiry) < 7*24*time.Hour
+}
+
 func lastingKeys(sshKeys string) []string {
 	var keys []string
 	for line := range strings.Lines(sshKeys) {
-		_, note, fromGoogle := strings.Cut(line, " google-ssh {")
-		if line = strings.TrimSpace(line); line != "" && (!fromGoogle || !strings.Contains(note, `"expireOn"`)) {
+		if line = strings.TrimSpace(line); line != "" && !expiresSoon(line) {
 			keys = append(keys, line)
 		}
 	}

@@ -40,6 +40,9 @@ func projectMetadataType() auditedType {
 		},
 		remains: func(p *compute.Project, destroyed value.Value) (bool, []cloud.Grant) {
 			held := metadataMap(p.CommonInstanceMetadata)
+			if !destroyed.Get("metadata").Known() { // its values are not stored, and destroying it clears every key
+				return len(held) > 0, nil
+			}
 			return slices.ContainsFunc(destroyed.Get("metadata").Members(), func(m value.Member) bool {
 				text, ok := held[m.Key]
 				return ok && text == m.Value.Text()

@@ -22,6 +22,8 @@ import (
 // notRefreshed lists what Google returns and the provider copies from the code instead. There the auditor sees more than Terraform.
 var notRefreshed = []string{
 	"google_compute_instance.app boot_disk[0].initialize_params[0].snapshot",
+	"google_compute_instance_template.app disk[0].architecture",
+	"google_compute_instance_template.app disk[0].source_snapshot",
 	"google_compute_disk.data architecture",
 	"google_compute_disk.data source_storage_object",
 	"google_compute_attached_disk.logs interface",
@@ -78,7 +80,7 @@ func rounds() [][]change {
 	all, taken := [][]change{nil}, map[string]int{}
 	for _, c := range everyChange() {
 		round := 0
-		if slices.Contains([]string{"network_interface", "boot_disk[0].source", "scratch_disk", "log_config", "direction"}, c.field) || c.edits[1] == "" {
+		if slices.Contains([]string{"network_interface", "boot_disk[0].source", "scratch_disk", "disk[0].boot", "log_config", "direction"}, c.field) || c.edits[1] == "" {
 			taken[c.address]++
 			round = taken[c.address]
 		}
@@ -131,6 +133,9 @@ func below(place, field string) bool {
 	return place == field || strings.HasPrefix(place, field+".") || strings.HasPrefix(place, field+"[")
 }
 
+// swaps maps a field to the block whose every attribute follows it: the provider reads another disk, or orders them anew.
+var swaps = map[string]string{"boot_disk.source": "boot_disk", "disk.boot": "disk"}
+
 // answeredFor reports whether a changed attribute is excused, or is a part of a field that has a finding.
 func answeredFor(place string, findings []auditor.Finding) bool {
 	address, path, _ := strings.Cut(indexes.ReplaceAllString(place, ""), " ")
@@ -144,7 +149,7 @@ func answeredFor(place string, findings []auditor.Finding) bool {
 	}
 	return slices.ContainsFunc(findings, func(f auditor.Finding) bool {
 		field := indexes.ReplaceAllString(f.Field, "")
-		return f.Address == address && (below(place, address+" "+f.Field) || field == "member" || path == "current_status" && field == "desired_status" ||
+		return f.Address == address && (below(place, address+" "+f.Field) || field == "member" || swaps[field] != "" && below(path, swaps[field]) || path == "current_status" && field == "desired_status" ||
 			slices.ContainsFunc(info.Coverage, func(c fields.Coverage) bool { return c.With != "" && below(path, c.Path) && below(field, c.With) }))
 	})
 }

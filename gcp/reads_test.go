@@ -106,7 +106,7 @@ func TestAFailedReadNamesItsCauseAndSparesTheRest(t *testing.T) {
 		"is disabled":                        reply(http.StatusForbidden, `{"error": {"code": 403, "details": [{"reason": "SERVICE_DISABLED"}]}}`),
 		"billing is disabled":                googleError(http.StatusForbidden, "forbidden", "This API method requires billing to be enabled."),
 		"rejected the credentials":           googleError(http.StatusUnauthorized, "authError", "Invalid Credentials"),
-		"rate limit":                         rateLimit,
+		"rate limit":                         func(w http.ResponseWriter, r *http.Request) { w.Header().Set("Retry-After", "3600"); rateLimit(w, r) },
 		"HTTP 503":                           googleError(http.StatusServiceUnavailable, "backendError", "Try again"),
 		"'projects/acme-p0' was not found":   googleError(http.StatusNotFound, "notFound", "The resource 'projects/acme-p0' was not found"),
 		"HTTP 302":                           func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
@@ -130,6 +130,9 @@ func TestAFailedReadNamesItsCauseAndSparesTheRest(t *testing.T) {
 				t.Parallel()
 				s := estate(t, 1, count, 1)
 				s.Intercept = failing("/firewalls", answer)
+				if want == "did not answer" {
+					s.Connect = gcp.NewHasty
+				}
 				report := s.Audit(audittest.StateOnly)
 				if len(report.Findings) != 0 || len(report.Unchecked) < count || report.Complete {
 					t.Fatalf("got %v", audittest.Lines(report))

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/fakegcp"
 )
 
 const (
@@ -41,6 +42,11 @@ var reportedFaults = []struct {
 		s.EditLive("firewalls/web", "sourceTags", "")
 		applied(s, rule, "create", "source_ranges", "null", "[]")
 	}, []string{"critical apply_mismatch " + rule + " source_ranges"}},
+	{"tpg#4031: removing the last source opens a rule to the world", "firewall-stays-open-to-world", func(s *scene) {
+		s.EditState(rule, "source_tags", "null")
+		s.EditLive("firewalls/web", "sourceTags", "")
+		applied(s, rule, "update", "source_ranges", `["10.0.0.0/8"]`, "[]")
+	}, []string{"critical apply_mismatch? " + rule + " source_ranges"}},
 	{"tpg#1715: a deleted target tag still narrows a deny rule", "firewall-destination-lingers", func(s *scene) {
 		s.EditWritten(rule, "destination_ranges", `{"constant_value": ["198.51.100.0/24"]}`)
 		applied(s, rule, "update", "target_tags", `["web"]`, "[]")
@@ -114,7 +120,10 @@ var reportedFaults = []struct {
 	}, nil},
 	{"toolkit#316: a lasting SSH key beside an expiring one", "vm-stopped-and-visited", func(s *scene) {
 		s.EditLive("instances/app", "status", `"RUNNING"`, "networkInterfaces.0.accessConfigs.0.natIP", s.Attributes(vm).Get("network_interface.0.access_config.0.nat_ip").Raw,
-			"metadata.items.0.value", `"a:ssh-ed25519 AAAA google-ssh {\"expireOn\":\"2026\"}\nb:ssh-ed25519 BBBB b"`)
+			"metadata.items.0.value", `"a:ssh-ed25519 AAAA google-ssh {\"expireOn\":\"2026-12-01T11:00:00+0000\"}\nb:ssh-ed25519 BBBB b"`)
+	}, []string{"high drift " + vm + " metadata.ssh-keys"}},
+	{"an SSH key that expires in decades", "vm-account-kept", func(s *scene) {
+		s.EditLive("instances/app", "metadata.items", `[{"key": "ssh-keys", "value": "a:ssh-ed25519 AAAA google-ssh {\"expireOn\":\"2999-01-01T00:00:00+0000\"}"}]`)
 	}, []string{"high drift " + vm + " metadata.ssh-keys"}},
 	{"sap#11: a script deletes keys and adds one", "estate-clean",
 		func(s *scene) {
@@ -196,12 +205,24 @@ var reportedFaults = []struct {
 	{"tpg#8095: Google adds a service agent to a whole policy", "estate-clean", func(s *scene) {
 		s.AddToState("google_project_iam_policy", "all", `{"project": "acme-tools", "policy_data": "{}"}`)
 		s.Cloud.Put("v1/projects/acme-tools:getIamPolicy",
-			[]byte(`{"bindings": [{"role": "roles/compute.serviceAgent", "members": ["serviceAccount:service-1@compute-system.iam.gserviceaccount.com"]}]}`))
+			[]byte(`{"bindings": [{"role": "roles/compute.serviceAgent",
+				"members": ["serviceAccount:service-`+fakegcp.ProjectNumber("acme-tools")+`@compute-system.iam.gserviceaccount.com"]}]}`))
 	}, []string{"info drift google_project_iam_policy.all policy_data"}},
 	{"an account that only looks like a service agent", "estate-clean", func(s *scene) {
 		s.AddToState("google_project_iam_policy", "all", `{"project": "acme-tools", "policy_data": "{}"}`)
-		s.Cloud.Put("v1/projects/acme-tools:getIamPolicy", []byte(`{"bindings": [{"role": "roles/owner", "members": ["serviceAccount:service-1@other.iam.gserviceaccount.com"]}]}`))
+		s.Cloud.Put("v1/projects/acme-tools:getIamPolicy", []byte(`{"bindings": [{"role": "roles/owner", "members": ["serviceAccount:1@cloudservices.gserviceaccount.com"]}]}`))
 	}, []string{"critical drift google_project_iam_policy.all policy_data"}},
+	{"audit logs are switched off under a whole policy", "estate-clean", func(s *scene) {
+		s.AddToState("google_project_iam_policy", "all",
+			`{"project": "acme-tools", "policy_data": "{\"auditConfigs\": [{\"service\": \"allServices\", \"auditLogConfigs\": [{\"logType\": \"DATA_READ\"}]}]}"}`)
+	}, []string{"high drift google_project_iam_policy.all policy_data"}},
+	{"tpg#9249: a deleted account's policy is a 404 that names nothing", "estate-clean", func(s *scene) {
+		s.Intercept = failing("gserviceaccount.com:getIamPolicy", googleError(404, "notFound", "Unknown service account"))
+		s.Cloud.Delete(s.Path("gserviceaccount.com"))
+	}, []string{"high missing " + users, "high missing google_service_account.app"}},
+	{"the same 404 for an account that is there", "estate-clean", func(s *scene) {
+		s.Intercept = failing("gserviceaccount.com:getIamPolicy", googleError(404, "notFound", "Unknown service account"))
+	}, []string{"unchecked " + users}},
 	{"iam#211: a grant loses its condition", "estate-clean",
 		func(s *scene) { s.EditLive(accounts, `bindings.#(role=="roles/compute.osLogin").condition`, `{}`) }, []string{"high drift google_project_iam_member.oncall member"}},
 	{"tpg#7852: a principal is lower-cased", "estate-clean", func(s *scene) {

@@ -110,15 +110,25 @@ func (t *resourceType[L]) inspect(s *session, id cloud.Identity, subject *fields
 		return cloud.Inspection{Gone: t.missing}, nil
 	}
 	q := &inquiry{Subject: subject, lookups: &lookups{session: s, resource: id.Resource}, visitor: visitor}
-	var asks []fields.Ask
-	if t.asks != nil {
-		asks = t.asks(subject, live)
-	}
 	if t.remarks != nil {
 		t.remarks(q, live)
 	}
-	fields.Walk(t.rows, subject, live, asks, q.lookups, visitor)
+	fields.Walk(t.rows, subject, live, t.allAsks(subject, live), q.lookups, visitor)
 	return q.Inspection, nil
+}
+
+func (t *resourceType[L]) allAsks(subject *fields.Subject, live *L) []fields.Ask {
+	if t.asks == nil {
+		return nil
+	}
+	asks := t.asks(subject, live)
+	if subject.After.Known() && subject.Code.Block != nil {
+		for _, ask := range t.asks(&fields.Subject{State: subject.State, Code: subject.Code}, live) {
+			ask.Reserve = true
+			asks = append(asks, ask)
+		}
+	}
+	return asks
 }
 
 func (t *resourceType[L]) remainsIn(s *session, id cloud.Identity, destroyed value.Value) (bool, []cloud.Grant, error) {

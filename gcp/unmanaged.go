@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"google.golang.org/api/compute/v1"
 
@@ -109,6 +111,10 @@ func strayInstance(i *compute.Instance) cloud.Stray {
 	return stray
 }
 
+var generatedByGKE = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(gke-.+-[0-9a-f]{8}-[a-z]+$|k8s-fw-|k8s2-[0-9a-z]{8}-|gkegw1-)`)
+})
+
 func strayFirewall(f *firewall) cloud.Stray {
 	stray := cloud.Stray{Type: firewallTypeName, Severity: low, Message: "this rule is in no state"}
 	if len(f.Allowed) > 0 && !f.Disabled {
@@ -122,7 +128,11 @@ func strayFirewall(f *firewall) cloud.Stray {
 	switch {
 	case strings.HasPrefix(f.Name, "default-allow-"):
 		stray.Owner = "Google's default network"
-	case strings.HasPrefix(f.Name, "gke-") || strings.HasPrefix(f.Name, "k8s-") || strings.HasPrefix(f.Name, "k8s2-") || strings.HasPrefix(f.Name, "gkegw1-"):
+	case stray.Severity == critical: // anyone can choose a prefix, so only the full form of GKE's own names excuses this
+		if generatedByGKE().MatchString(f.Name) {
+			stray.Owner = "GKE"
+		}
+	case strings.HasPrefix(f.Name, "gke-") || strings.HasPrefix(f.Name, "k8s-") || generatedByGKE().MatchString(f.Name):
 		stray.Owner = "GKE"
 	}
 	return stray

@@ -25,6 +25,8 @@ func TestUnmanagedResources(t *testing.T) {
 	s.AddToState("google_compute_instance_from_machine_image", "imaged", `{"self_link": "`+links+`zones/us-central1-a/instances/imaged"}`)
 	const ssh = `"allowed": [{"IPProtocol": "tcp", "ports": ["22"]}], "sourceRanges": `
 	putRule(s, "open", ssh+`["0.0.0.0/0"]`)
+	putRule(s, "k8s-debug", ssh+`["0.0.0.0/0"]`)
+	putRule(s, "k8s-fw-a1b2", ssh+`["0.0.0.0/0"]`)
 	putRule(s, "internal", ssh+`["10.0.0.0/8"]`)
 	putRule(s, "off", `"disabled": true, `+ssh+`["0.0.0.0/0"]`)
 	putRule(s, "default-allow-ssh", ssh+`["0.0.0.0/0"]`)
@@ -40,7 +42,7 @@ func TestUnmanagedResources(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{
 		"private": "medium ", "public": "high ", "node": "info GKE prod", "spark": "info Dataproc etl", "web-x1z2": "info the instance group web",
 		"open": "critical ", "internal": "medium ", "off": "low ", "default-allow-ssh": "info Google's default network", "gke-prod-1234-all": "info GKE",
-		"00-other": "medium ",
+		"k8s-debug": "critical ", "k8s-fw-a1b2": "info GKE", "00-other": "medium ",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

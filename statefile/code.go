@@ -27,7 +27,7 @@ func ReadCode(dir string) (*Code, error) {
 	if err := setRootVariables(root, dir); err != nil {
 		return nil, err
 	}
-	return &Code{tf.Seal(&tf.Configuration{Root: root.module, FromCode: true, Warnings: reader.warnings})}, nil
+	return &Code{tf.Seal(&tf.Configuration{Root: root.module, Warnings: reader.warnings})}, nil
 }
 
 type codeReader struct {

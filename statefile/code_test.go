@@ -112,7 +112,7 @@ func TestCodeExpressions(t *testing.T) {
 		"network_interface.0.access_config": "[{}]", "network_interface.1.access_config": "unknown",
 		"attached_disk": "unknown", "guest_accelerator": "absent",
 	})
-	if !written.FromCode || written.Block.File != "main.tf" || written.Block.Line != 6 {
+	if written.Block.File != "main.tf" || written.Block.Line != 6 {
 		t.Errorf("written = %+v at %s:%d", written, written.Block.File, written.Block.Line)
 	}
 }

@@ -73,11 +73,13 @@ type Subject struct {
 	Remembered [][]string
 }
 
-// Written returns an argument as the applied plan shows it or, where that cannot tell, as the code does.
+// Written returns an argument as the applied plan shows it or, where that cannot be sure, as the code does.
 // The caveat says why a finding that rests on it is only inferred.
 func (s *Subject) Written(name string) (written value.Value, caveat string) {
-	written = s.Planned.Get(name)
-	if code := s.Code.Get(name); s.Planned.Block == nil || written.Kind() != value.KindAbsent && !written.WhollyKnown() && code.WhollyKnown() {
+	written, code := s.Planned.Get(name), s.Code.Get(name)
+	// A plan shows the references in an expression and not what it does with them, so the code's doubt overrules it too.
+	inBoth := s.Code.Block != nil && written.Kind() != value.KindAbsent && code.Kind() != value.KindAbsent
+	if s.Planned.Block == nil || inBoth && (!written.WhollyKnown() || !code.WhollyKnown() && s.Planned.Refers(name)) {
 		return code, CodeCaveat
 	}
 	return written, "a plan does not show ignore_changes or whole expressions"
@@ -92,6 +94,10 @@ type Ask struct {
 	Value  value.Value
 	Source string // "the code sets an email"
 	Caveat string
+	// Lasting is set where it holds even if state has moved on from the plan.
+	Lasting bool
+	// Reserve marks what the code alone asks for, which counts only where the plan has been superseded.
+	Reserve bool
 }
 
 // Difference is a live value that is not the wanted one.
@@ -119,7 +125,7 @@ type Reading struct {
 	Path                       []string
 	Key                        string // of a map; it is usually the last step of Path
 	State, Before, After, Live value.Value
-	Ask                        *Ask
+	Ask, Reserve               *Ask
 	Sensitive                  bool
 
 	subject *Subject

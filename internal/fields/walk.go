@@ -60,9 +60,9 @@ func (v views) get(name string) views {
 func (w *walker) enter(steps ...string) { w.path = append(w.path, steps...) }
 func (w *walker) leave(steps int)       { w.path = w.path[:len(w.path)-steps] }
 
-func (w *walker) ask() *Ask {
+func (w *walker) ask(reserve bool) *Ask {
 	for i := range w.asks {
-		if slices.Equal(w.asks[i].Path, w.path) {
+		if w.asks[i].Reserve == reserve && slices.Equal(w.asks[i].Path, w.path) {
 			return &w.asks[i]
 		}
 	}
@@ -83,7 +83,7 @@ func (w *walker) malformed(state value.Value, container bool) bool {
 
 // singledOut reports whether the current field has intent from outside the plan's values.
 func (w *walker) singledOut() bool {
-	return w.ask() != nil || slices.ContainsFunc(w.subject.Remembered, func(path []string) bool { return slices.Equal(path, w.path) })
+	return w.ask(false) != nil || slices.ContainsFunc(w.subject.Remembered, func(path []string) bool { return slices.Equal(path, w.path) })
 }
 
 // worthVisiting applies what the rule says of omitted attributes, and reports whether anything is left to judge.
@@ -113,7 +113,7 @@ func (w *walker) reading(rule *Rule, parent value.Value, v views, live value.Val
 	}
 	reading := &Reading{
 		Rule: rule, Path: w.path, State: v.state, Before: v.before, After: v.after, Live: live,
-		Ask: w.ask(), subject: w.subject, parent: parent, lookups: w.lookups,
+		Ask: w.ask(false), Reserve: w.ask(true), subject: w.subject, parent: parent, lookups: w.lookups,
 	}
 	reading.Sensitive = v.state.Sensitive() || v.before.Sensitive() || v.after.Sensitive() || live.Sensitive() ||
 		reading.Ask != nil && reading.Ask.Value.Sensitive()

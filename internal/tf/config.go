@@ -4,10 +4,7 @@ import "github.com/driftaudit/driftaudit/internal/value"
 
 // Configuration is what was written, as a plan's JSON or the code shows it.
 type Configuration struct {
-	Root *Module
-	// FromCode is set where the .tf files were read. They show dynamic blocks
-	// and ignore_changes, so there an absent block is proof.
-	FromCode bool
+	Root     *Module
 	Warnings []string
 }
 

@@ -1,6 +1,7 @@
 package tf
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,9 +17,8 @@ const maxHops = 64
 // Written is one object's resource block, with references followed on demand.
 // The zero Written knows nothing.
 type Written struct {
-	Block    *ResourceBlock
-	FromCode bool
-	scope    *scope
+	Block *ResourceBlock
+	scope *scope
 }
 
 // Written finds the block that declares an object. References to resources are looked up in state.
@@ -30,7 +30,7 @@ func (c *Configuration) Written(object *Object, state *State) Written {
 	if here.module == nil || here.module.Resources[object.Type+"."+object.Name] == nil {
 		return Written{}
 	}
-	return Written{here.module.Resources[object.Type+"."+object.Name], c.FromCode, here}
+	return Written{here.module.Resources[object.Type+"."+object.Name], here}
 }
 
 // Get returns a top-level argument, or the blocks of that type as a list of objects.
@@ -40,6 +40,25 @@ func (w Written) Get(name string) value.Value {
 		return value.Unknown
 	}
 	return w.scope.member(w.Block.Body, name)
+}
+
+// Refers reports whether an argument, or anything in the blocks of that type, is a reference.
+func (w Written) Refers(name string) bool { return w.Block != nil && w.Block.Body.refers(name) }
+
+func (b Body) refers(name string) bool {
+	return b.Arguments[name].Reference != nil || slices.ContainsFunc(b.Blocks[name], func(block Body) bool {
+		return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(block.Arguments)), slices.Collect(maps.Keys(block.Blocks))), block.refers)
+	})
+}
+
+// Given returns the configuration with the values that a plan of it had for the root module's variables.
+func (c *Configuration) Given(planned *Configuration) *Configuration {
+	if c.Root == nil || planned.Root == nil {
+		return c
+	}
+	root, given := *c.Root, *c
+	root.Variables, given.Root = planned.Root.Variables, &root
+	return &given
 }
 
 // Ignores reports whether ignore_changes covers a path.
