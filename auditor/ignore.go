@@ -4,27 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/driftaudit/driftaudit/internal/pattern"
 )
 
-// matchPattern matches text against a pattern in which * stands for any run of characters.
-func matchPattern(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(text, parts[0])
-	if len(parts) == 1 || !ok {
-		return pattern == text
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, ok = strings.Cut(rest, part); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, parts[len(parts)-1])
-}
-
 func (r *IgnoreRule) matches(f *Finding) bool {
-	fits := func(pattern, text string) bool { return pattern == "" || matchPattern(pattern, text) }
+	fits := func(part, text string) bool { return part == "" || pattern.Match(part, text) }
 	return fits(r.Stack, f.Stack) && fits(r.Address, cmp.Or(f.Address, f.Resource)) && fits(r.Type, f.Type) && fits(string(r.Kind), string(f.Kind)) &&
 		(fits(r.Field, f.Field) || fits(r.Field+".*", f.Field) || fits(r.Field+"[*", f.Field))
 }

@@ -199,7 +199,7 @@ func (j *judging) judgeDestroyed() error {
 	f.Severity, f.Message = High, "it is still in the cloud; the plan destroyed it, and state has forgotten it"
 	f.Intent, f.State = value.Null.JSON(), value.Null.JSON()
 	j.add(f, &cloud.Case{Situation: cloud.Survived, Sensitive: values.Sensitive()})
-	j.out.keep.Destroyed = j.item.rememberDestroyed()
+	j.out.keep.Destroyed = j.rememberDestroyed()
 	return nil
 }
 

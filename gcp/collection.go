@@ -1,10 +1,8 @@
 package gcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -20,8 +18,6 @@ const (
 	fewEnoughToGet = 4
 	// getsPerPage is how many single reads cost about as much time as a page, as they run side by side.
 	getsPerPage = 8
-	// maxIdlePages ends a list whose pages keep coming with nothing new.
-	maxIdlePages = 100
 )
 
 // collection is one kind of thing that can be read.
@@ -36,15 +32,6 @@ type collection[T any] struct {
 	listOnly bool
 	// confirmAbsence is for an API whose list may lag behind its get.
 	confirmAbsence bool
-}
-
-// page is one answer to a list call.
-type page[T any] struct {
-	items       map[string]*T
-	next        string
-	unreachable []string // zones and regions
-	warning     string   // the code of a warning on the whole page
-	anonymous   bool     // it lacks the kind that every answer of this API has
 }
 
 type answer[T any] struct {
@@ -196,52 +183,34 @@ func (s *shelf[T]) readEach(ctx context.Context, session *session, names map[str
 // readList crosses off the wanted names as it finds them. It stops early, and
 // returns false, once getting the rest is likely to be cheaper than more pages.
 func (s *shelf[T]) readList(ctx context.Context, session *session, parent string, wanted *wants) bool {
-	listed, asked := &listing{}, len(wanted.names)
-	tokens, seen := map[string]bool{}, map[string]bool{}
-	var failure error
-	for token, idle, anonymous := "", 0, true; ; {
-		page, err := guarded(func() (page[T], error) { return s.list(ctx, session.clients, parent, token) })
-		before := len(seen)
-		s.keep(page.items, wanted, seen)
-		if idle++; len(seen) > before {
-			idle = 0
-		}
-		listed.unreachable = append(listed.unreachable, page.unreachable...)
-		if page.warning != "" && len(page.unreachable) == 0 {
-			failure = fmt.Errorf("the answer is incomplete (%s)", page.warning)
-		}
-		anonymous = anonymous && page.anonymous && len(seen) == 0
-		if err == nil && page.next == "" && anonymous {
-			err = errors.New("the answer is not a list")
-		} else if err == nil && page.next != "" && (tokens[page.next] || idle > maxIdlePages) {
-			err = errors.New("its pages do not end")
-		}
-		if failure = cmp.Or(err, failure); err != nil || page.next == "" {
+	asked, progress := len(wanted.names), newPaging[T]()
+	for {
+		page, err := guarded(func() (page[T], error) { return s.list(ctx, session.clients, parent, progress.token) })
+		s.keep(page.items, wanted)
+		if more := progress.advance(page, err); !more {
 			break
 		}
-		token, tokens[page.next] = page.next, true
-		if !wanted.all && (len(wanted.names) == 0 || !s.listOnly && asked <= getsPerPage*len(tokens)) {
+		if !wanted.all && (len(wanted.names) == 0 || !s.listOnly && asked <= getsPerPage*len(progress.tokens)) {
 			return false
 		}
 	}
-	if failure != nil {
-		listed.err = s.access.explain(s.what+" in "+parent, failure)
+	listed := &listing{names: slices.Collect(maps.Keys(progress.seen)), unreachable: slices.Compact(slices.Sorted(slices.Values(progress.unreachable)))}
+	if progress.failure != nil {
+		listed.err = s.access.explain(s.what+" in "+parent, progress.failure)
 	}
-	listed.names, listed.unreachable = slices.Collect(maps.Keys(seen)), slices.Compact(slices.Sorted(slices.Values(listed.unreachable)))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.listings[parent] = listed
 	return true
 }
 
-func (s *shelf[T]) keep(items map[string]*T, wanted *wants, seen map[string]bool) {
+func (s *shelf[T]) keep(items map[string]*T, wanted *wants) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name, item := range items {
 		if _, answered := s.answers[name]; !answered { // a verdict may already rest on the first answer
 			s.answers[name] = answer[T]{item: item}
 		}
-		seen[name] = true
 		delete(wanted.names, name)
 	}
 }

@@ -86,7 +86,8 @@ func coverageTables() string {
 		if len(names) == 1 {
 			fmt.Fprintf(&page, "\n## %s\n\nIdentified by %s.", info.Name, codeList(info.Keys))
 		} else {
-			fmt.Fprintf(&page, "\n## \\*%s\n\nFor %s.", info.Name[strings.Index(info.Name, "_iam_"):], codeList(names))
+			_, form, _ := strings.Cut(info.Name, "_iam_")
+			fmt.Fprintf(&page, "\n## \\*_iam_%s\n\nFor %s.", form, codeList(names))
 		}
 		if info.Missing != 0 {
 			fmt.Fprintf(&page, " Missing is %s.", info.Missing)

@@ -2,9 +2,8 @@ package config
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/tidwall/match"
+	"github.com/driftaudit/driftaudit/internal/pattern"
 )
 
 // Patterns is a list of patterns for stack names, in which only * is special.
@@ -12,7 +11,5 @@ type Patterns []string
 
 // Match reports whether any pattern matches the whole name.
 func (p Patterns) Match(name string) bool {
-	return slices.ContainsFunc(p, func(pattern string) bool {
-		return match.Match(name, strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "?", `\?`))
-	})
+	return slices.ContainsFunc(p, func(one string) bool { return pattern.Match(one, name) })
 }

@@ -10,6 +10,7 @@ import (
 // Kind says what a Value holds.
 type Kind uint8
 
+// The kinds. Those from KindNull on are known, and those from KindList on have members.
 const (
 	// KindAbsent is the zero Value: the source does not have the attribute at all.
 	KindAbsent Kind = iota

@@ -1,0 +1,13 @@
+// Package pattern matches the patterns of the configuration, in which only * is special.
+package pattern
+
+import (
+	"strings"
+
+	"github.com/tidwall/match"
+)
+
+// Match reports whether pattern matches the whole of text.
+func Match(pattern, text string) bool {
+	return match.Match(text, strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "?", `\?`))
+}
