@@ -109,7 +109,11 @@ type vpc struct {
 	live, wanted traffic.Network
 	partial      bool // its rules could not all be read
 	secret       bool
+	budget       traffic.Budget
 }
+
+// stepsPerNetwork is about a second of work. Findings past it are weighed by their own rule alone.
+const stepsPerNetwork = 5_000_000
 
 func (s *session) Effects(cases []*cloud.Case, near []string, secret map[string]bool) ([]*cloud.Effect, error) {
 	byRule := map[string][]*cloud.Case{}
@@ -170,7 +174,7 @@ func (s *session) vpc(link string, byRule map[string][]*cloud.Case, secret map[s
 			listed[resource] = nil
 		}
 	}
-	network := &vpc{partial: err != nil}
+	network := &vpc{partial: err != nil, budget: traffic.Budget{Steps: stepsPerNetwork}}
 	var live, wanted []*traffic.Rule
 	for _, resource := range slices.Sorted(maps.Keys(listed)) {
 		form := s.liveForm(resource)

@@ -16,6 +16,7 @@ const (
 	everyVM         = "every VM"
 	maxVMsListed    = 20
 	maxFlowsInWords = 3
+	vmCost          = 4 // in steps of a traffic.Budget
 )
 
 // weighing works out the effect of one change to one rule.
@@ -30,19 +31,31 @@ type weighing struct {
 	opened, weaker bool
 }
 
-func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *cloud.Effect {
+// weigh works out the traffic, and the VMs that it reaches.
+func weigh(change traffic.Change, live, wanted traffic.Network, vms []attachedVM) (*weighing, []cloud.Instance) {
 	w := &weighing{change: change, known: map[string]traffic.Effect{}, effect: cloud.Effect{Severity: low}}
-	w.change.LiveNetwork, w.change.WantedNetwork = w.inPlay(n.live), w.inPlay(n.wanted)
+	if w.tooComplex = !change.Budget.Spend(len(live) + len(wanted) + vmCost*len(vms)); w.tooComplex {
+		return w, nil
+	}
+	w.change.LiveNetwork, w.change.WantedNetwork = w.inPlay(live), w.inPlay(wanted)
 	w.targets, w.peers = slices.Compact(slices.Sorted(slices.Values(w.targets))), slices.Compact(slices.Sorted(slices.Values(w.peers)))
 	var reached []cloud.Instance
 	for _, direction := range w.directions() {
 		w.describeTraffic(direction)
 		reached = append(reached, w.reach(direction, vms)...)
 	}
-	if w.tooComplex {
-		return nil
-	}
 	w.listInstances(reached)
+	return w, reached
+}
+
+func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *cloud.Effect {
+	change.Budget = &n.budget
+	w, reached := weigh(change, n.live, n.wanted, vms)
+	alone := w.tooComplex
+	if alone {
+		change.Budget = nil
+		w, _ = weigh(change, traffic.NewNetwork(change.Live), traffic.NewNetwork(change.Wanted), nil)
+	}
 	if w.weaker { // what another rule holds back today can go tomorrow, and a deny may guard against rules unseen
 		floor := medium
 		if n.partial || change.Wanted != nil && change.Wanted.Deny {
@@ -51,7 +64,9 @@ func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sens
 		w.effect.Severity = max(w.effect.Severity, floor)
 	}
 	sentences := w.trafficSentences(n.secret || sensitive)
-	if len(w.effect.NewlyAllowed)+len(w.effect.NewlyBlocked) > 0 {
+	if alone {
+		sentences = append(sentences, "That is by this rule alone: its network has too many rules and findings to weigh the others.")
+	} else if len(w.effect.NewlyAllowed)+len(w.effect.NewlyBlocked) > 0 {
 		sentences = append(sentences, reachSentence(reached, fleetPartial))
 	}
 	if n.partial {
@@ -65,14 +80,9 @@ func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sens
 }
 
 func (w *weighing) inPlay(network traffic.Network) traffic.Network {
-	var kept traffic.Network
-	for _, rule := range slices.Concat(network, traffic.Network{w.change.Wanted, w.change.Live}) {
-		if rule != nil && (rule.Touches(w.change.Wanted) || rule.Touches(w.change.Live)) {
-			w.targets, w.peers = append(w.targets, rule.Targets...), append(w.peers, rule.PeerNames...)
-			if rule != w.change.Wanted && rule != w.change.Live {
-				kept = append(kept, rule)
-			}
-		}
+	kept := slices.DeleteFunc(slices.Clone(network), func(rule *traffic.Rule) bool { return !rule.Touches(w.change.Wanted) && !rule.Touches(w.change.Live) })
+	for _, rule := range append(traffic.NewNetwork(w.change.Wanted, w.change.Live), kept...) {
+		w.targets, w.peers = append(w.targets, rule.Targets...), append(w.peers, rule.PeerNames...)
 	}
 	return kept
 }
@@ -91,7 +101,7 @@ func (w *weighing) directions() []bool {
 func (w *weighing) on(egress bool, vm []string) traffic.Effect {
 	vm = slices.DeleteFunc(slices.Clone(vm), func(name string) bool { _, matters := slices.BinarySearch(w.targets, name); return !matters })
 	key := fmt.Sprint(egress, vm)
-	if effect, ok := w.known[key]; ok || !w.change.Wanted.AppliesTo(vm) && !w.change.Live.AppliesTo(vm) {
+	if effect, ok := w.known[key]; ok || w.tooComplex || !w.change.Wanted.AppliesTo(vm) && !w.change.Live.AppliesTo(vm) {
 		return effect
 	}
 	query := traffic.Query{Egress: egress, VM: vm, Peers: w.peers}

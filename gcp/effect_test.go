@@ -111,6 +111,26 @@ func TestAFindingStandsWhereItsEffectCannotBeReadInFull(t *testing.T) {
 	audittest.Contains(t, report.Findings[0].Effect.Summary, "could not be listed")
 }
 
+func TestAVastNetworkFallsBackToEachRuleAlone(t *testing.T) {
+	s := estate(t, 1, 900, 1)
+	for _, path := range s.Cloud.Paths() {
+		if strings.Contains(path, "/firewalls/") {
+			s.Cloud.Put(path, []byte(strings.Replace(string(s.Cloud.Get(path)), "10.3.0.0/24", "0.0.0.0/0", 1)))
+		}
+	}
+	alone := 0
+	findings := s.Audit(audittest.StateOnly).Findings
+	for _, f := range findings {
+		if f.Severity != auditor.Critical {
+			t.Fatalf("got %+v", f)
+		}
+		alone += strings.Count(f.Effect.Summary, "by this rule alone")
+	}
+	if len(findings) != 900 || alone == 0 || alone == len(findings) {
+		t.Errorf("%d of %d findings were weighed alone", alone, len(findings))
+	}
+}
+
 func TestAnotherRulesSensitiveRangeStaysOutOfTheEffect(t *testing.T) {
 	s := audittest.Case(t, "firewall-plan-superseded")
 	putRule(s, "office", `"priority": 1000, "sourceRanges": ["198.51.100.0/24"], "allowed": [{"IPProtocol": "tcp"}]`)

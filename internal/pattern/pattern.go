@@ -9,5 +9,8 @@ import (
 
 // Match reports whether pattern matches the whole of text.
 func Match(pattern, text string) bool {
+	if !strings.Contains(pattern, "*") { // a baseline has thousands of these
+		return pattern == text
+	}
 	return match.Match(text, strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "?", `\?`))
 }

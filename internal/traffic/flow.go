@@ -3,7 +3,7 @@ package traffic
 import (
 	"net/netip"
 	"slices"
-	"strings"
+	"sync"
 
 	"go4.org/netipx"
 )
@@ -63,6 +63,8 @@ type Flow struct {
 func (f Flow) empty() bool {
 	return empty(f.peers) && len(f.names) == 0 || empty(f.locals) || empty(f.services)
 }
+
+func (f Flow) size() int { return len(f.peers.Ranges()) + len(f.names) + len(f.services.Ranges()) }
 
 func (f Flow) namesWhere(keep bool, other []string) []string {
 	return slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return slices.Contains(other, name) != keep })
@@ -140,12 +142,14 @@ func (f Flow) Covers(local string) bool {
 
 // World reports whether the peers take in a large part of the internet: a public /8, or an IPv6 /16.
 func (f Flow) World() bool {
-	return slices.ContainsFunc(subtract(f.peers, addresses(strings.Fields(notPublic)...)).Prefixes(), func(p netip.Prefix) bool {
+	return slices.ContainsFunc(subtract(f.peers, notPublic()).Prefixes(), func(p netip.Prefix) bool {
 		return p.Bits() <= 8 || p.Addr().Is6() && p.Bits() <= 16
 	})
 }
 
-const notPublic = "0.0.0.0/8 10.0.0.0/8 127.0.0.0/8 224.0.0.0/3 fc00::/6"
+var notPublic = sync.OnceValue(func() *netipx.IPSet {
+	return addresses("0.0.0.0/8", "10.0.0.0/8", "127.0.0.0/8", "224.0.0.0/3", "fc00::/6")
+})
 
 var allIPv4 = netip.PrefixFrom(netip.IPv4Unspecified(), 0)
 

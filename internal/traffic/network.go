@@ -8,11 +8,24 @@ import (
 	"go4.org/netipx"
 )
 
-// maxFlows bounds the work on a network whose rules cut traffic into very many pieces.
-const maxFlows = 2000
-
-// ErrTooComplex reports rules that overlap in more ways than are worth working out.
+// ErrTooComplex reports a Budget that has run out.
 var ErrTooComplex = errors.New("the network's rules overlap in too many ways")
+
+// Budget bounds work that can grow with the square of the number of rules. It counts
+// steps and not time, so that results are repeatable. A nil Budget has no end.
+type Budget struct{ Steps int }
+
+// cutCost is the steps that cutting one flow by another takes, where looking at a rule takes one.
+const cutCost = 20
+
+// Spend reports whether the steps were there to spend.
+func (b *Budget) Spend(steps int) bool {
+	if b == nil {
+		return true
+	}
+	b.Steps -= steps
+	return b.Steps >= 0
+}
 
 // Spec is a firewall rule in neutral terms. Tags and accounts are opaque names.
 type Spec struct {
@@ -89,10 +102,16 @@ func NewNetwork(rules ...*Rule) Network {
 }
 
 // decide splits flows into those that the network allows and those that it denies.
-func (n Network) decide(q Query, undecided []Flow) (allowed, denied []Flow, err error) {
+func (n Network) decide(q Query, undecided []Flow, budget *Budget) (allowed, denied []Flow, err error) {
 	for _, rule := range n {
+		if len(undecided) == 0 {
+			break
+		}
+		if !budget.Spend(len(undecided)) {
+			return nil, nil, ErrTooComplex
+		}
 		matched, applies := rule.match(q)
-		if !applies || len(undecided) == 0 {
+		if !applies || !slices.ContainsFunc(undecided, matched.overlaps) {
 			continue
 		}
 		var rest []Flow
@@ -104,10 +123,9 @@ func (n Network) decide(q Query, undecided []Flow) (allowed, denied []Flow, err 
 				allowed = append(allowed, inside...)
 			}
 			rest = append(rest, outside...)
+			budget.Spend(len(inside) * (cutCost + flow.size() + matched.size()))
 		}
-		if undecided = rest; len(allowed)+len(denied)+len(rest) > maxFlows {
-			return nil, nil, ErrTooComplex
-		}
+		undecided = rest
 	}
 	if q.Egress { // the implied rules
 		return append(allowed, undecided...), denied, nil
@@ -119,6 +137,7 @@ func (n Network) decide(q Query, undecided []Flow) (allowed, denied []Flow, err 
 type Change struct {
 	Wanted, Live               *Rule
 	WantedNetwork, LiveNetwork Network
+	Budget                     *Budget
 }
 
 // Effect is what a Change does to one query's traffic.
@@ -144,12 +163,12 @@ func (c Change) Effect(q Query) (Effect, error) {
 	} else if shared != nil && c.Wanted.Priority == c.Live.Priority {
 		shared = nil
 	}
-	nowAllowed, nowDenied, err := c.LiveNetwork.decide(q, slices.Concat(lost, gained, shared))
-	_, allowed, allowedErr := c.WantedNetwork.decide(q, nowAllowed)
-	blocked, _, blockedErr := c.WantedNetwork.decide(q, nowDenied)
+	nowAllowed, nowDenied, err := c.LiveNetwork.decide(q, slices.Concat(lost, gained, shared), c.Budget)
+	_, allowed, allowedErr := c.WantedNetwork.decide(q, nowAllowed, c.Budget)
+	blocked, _, blockedErr := c.WantedNetwork.decide(q, nowDenied, c.Budget)
 	var opened []Flow
 	if liveApplies && !c.Live.Deny && err == nil {
-		opened, _, err = c.LiveNetwork.decide(q, gained)
+		opened, _, err = c.LiveNetwork.decide(q, gained, c.Budget)
 	}
 	return Effect{merged(allowed), merged(blocked), opened}, cmp.Or(err, allowedErr, blockedErr)
 }
@@ -157,11 +176,11 @@ func (c Change) Effect(q Query) (Effect, error) {
 // Weakens reports whether the change goes in a dangerous direction whatever else the
 // network holds: an allow that matches more, or a deny that matches less.
 func (c Change) Weakens(q Query) bool {
-	alone := Change{c.Wanted, c.Live, NewNetwork(c.Wanted), NewNetwork(c.Live)}
+	alone := Change{c.Wanted, c.Live, NewNetwork(c.Wanted), NewNetwork(c.Live), nil}
 	if c.Wanted != nil && c.Wanted.Deny {
 		open := NewRule(Spec{Egress: q.Egress, Priority: maxPort + 1, PeerRanges: []string{"0.0.0.0/0", "::/0"}, Services: []string{"all"}})
 		alone.WantedNetwork, alone.LiveNetwork = NewNetwork(c.Wanted, open), NewNetwork(c.Live, open)
 	}
-	effect, _ := alone.Effect(q) // two rules are never too complex
+	effect, _ := alone.Effect(q) // it has no budget to run out of
 	return len(effect.Allowed) > 0
 }

@@ -124,7 +124,7 @@ func TestEffectAgreesWithAPacketByPacketEvaluator(t *testing.T) {
 		others, maybe := rapid.SliceOfN(spec, 0, 5).Draw(t, "others"), rapid.OneOf(spec, spec, spec, rapid.Just[*Spec](nil))
 		wanted := append([]*Spec{maybe.Draw(t, "wanted")}, others...)
 		live := append([]*Spec{maybe.Draw(t, "live")}, others...)
-		effect, err := Change{rules(wanted)[0], rules(live)[0], NewNetwork(rules(wanted)...), NewNetwork(rules(live)...)}.Effect(q)
+		effect, err := Change{rules(wanted)[0], rules(live)[0], NewNetwork(rules(wanted)...), NewNetwork(rules(live)...), nil}.Effect(q)
 		if err != nil {
 			t.Fatal(err)
 		}
