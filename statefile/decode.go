@@ -36,7 +36,7 @@ func decode[T any](r io.Reader, target *T) error {
 		return errors.New("it is not a JSON object; save only the command's standard output, with -json where it has that flag")
 	}
 	bounded := &boundedValues{text: text}
-	bounded.decoder = jsontext.NewDecoder(bounded, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	bounded.decoder = jsontext.NewDecoder(bounded, jsontext.AllowDuplicateNames(true))
 	if err := json.UnmarshalDecode(bounded.decoder, target); err != nil {
 		return explainDecoding(err)
 	}
@@ -83,6 +83,8 @@ func explainDecoding(err error) error {
 		return errors.New("it is truncated; fetch or write it again, once any running apply has finished")
 	case errors.As(err, &syntax) && strings.Contains(syntax.Err.Error(), "max depth"):
 		return errors.New("it is nested deeper than the limit of 10,000 levels")
+	case errors.As(err, &syntax) && strings.Contains(syntax.Err.Error(), "UTF-8"):
+		return fmt.Errorf("it is not UTF-8 at byte %d, as if saved in a Windows code page; save it as UTF-8", syntax.ByteOffset)
 	case errors.As(err, &syntax):
 		return fmt.Errorf("it is not valid JSON at byte %d; fetch or write it again, with nothing else in the file", syntax.ByteOffset)
 	case errors.As(err, &semantic):

@@ -106,6 +106,7 @@ func TestWhatIsNoStateIsNeverAnEmptyOne(t *testing.T) {
 		"{}":                              "no version",
 		rawState[:200]:                    "truncated",
 		rawState + rawState:               "not valid JSON at byte",
+		"{\"lineage\": \"caf\xe9\"}":      "save it as UTF-8",
 		"<html>":                          "login page",
 		"PK\x03\x04":                      "terraform show -json",
 		`{"version": 4}`:                  "no list of resources",
