@@ -112,13 +112,14 @@ func TestFaults(t *testing.T) {
 	var workers sync.WaitGroup
 	for range 16 { // most of the time goes in waiting
 		s := faultyEstate(t)
+		stack := s.Stack(audittest.WithPlan) // one client for all seeds, or their idle connections would use up the descriptors
 		var current atomic.Pointer[saboteur]
 		s.Intercept = func(w http.ResponseWriter, r *http.Request) bool { return current.Load().intercept(w, r) }
 		workers.Go(func() {
 			for n := int(next.Add(1)); n <= *seedCount; n = int(next.Add(1)) {
 				seed := uint64(*firstSeed + n - 1)
 				current.Store(&saboteur{seed: seed, cloud: s.Cloud, seen: map[string]uint64{}})
-				report, problem := auditUnderFaults(t.Context(), s, seed)
+				report, problem := auditUnderFaults(t.Context(), s, stack, seed)
 				if problem == "" {
 					problem = untruth(report, truth[s.Options.Unmanaged])
 				}
@@ -137,14 +138,14 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-func auditUnderFaults(ctx context.Context, s *scene, seed uint64) (*auditor.Report, string) {
+func auditUnderFaults(ctx context.Context, s *scene, stack auditor.Stack, seed uint64) (*auditor.Report, string) {
 	dice := rand.New(rand.NewPCG(seed, 0))
 	s.Options.Unmanaged = dice.IntN(2) == 0
 	s.Cloud.SetUnreachable([][]string{nil, nil, nil, {"zones/us-central1-a"}, {"zones/europe-west1-b"}, {"regions/us-central1"}}[dice.IntN(6)]...)
 	s.Cloud.TakeRequests()
 	// The first read of the state may be torn, or be one that an apply then rewrites.
 	first := [][]byte{s.State, s.State, s.State, s.State[:dice.IntN(len(s.State))], []byte(strings.ReplaceAll(string(s.State), "order service", "old"))}[dice.IntN(5)]
-	stack, loaded := s.Stack(audittest.WithPlan), false
+	loaded := false
 	stack.Load = func(ctx context.Context) (*statefile.State, []string, error) {
 		defer func() { loaded = true }()
 		if !loaded {

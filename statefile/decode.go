@@ -57,15 +57,22 @@ type boundedValues struct {
 	text    io.Reader
 	decoder *jsontext.Decoder
 	read    int64
+	err     error
 }
 
 func (b *boundedValues) Read(p []byte) (int, error) {
 	if b.read-b.decoder.InputOffset() > maxValueSize {
 		return 0, errValueTooLarge
 	}
-	n, err := b.text.Read(p)
-	b.read += int64(n)
-	return n, err
+	// The decoder moves its whole buffer before each read, so p is filled and not trickled into.
+	filled := 0
+	for filled < len(p) && b.err == nil {
+		var n int
+		n, b.err = b.text.Read(p[filled:])
+		filled += n
+	}
+	b.read += int64(filled)
+	return filled, b.err
 }
 
 func explainDecoding(err error) error {
