@@ -132,6 +132,7 @@ func (v Value) WithSensitive(mask Value) Value {
 }
 
 // WithSensitivePath marks the value at a path, or the nearest one above it that exists.
+// It changes v's members in place, so it is only for a value fresh from Parse.
 func (v Value) WithSensitivePath(path []string) Value {
 	if len(path) == 0 || v.kind < KindList {
 		return v.SensitiveIf(true)
@@ -146,7 +147,6 @@ func (v Value) WithSensitivePath(path []string) Value {
 	if i < 0 || i >= len(v.members) {
 		return v
 	}
-	v.members = slices.Clone(v.members)
 	v.members[i].Value = v.members[i].Value.WithSensitivePath(path[1:])
 	return v
 }
