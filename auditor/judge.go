@@ -142,7 +142,8 @@ func (j *judging) destroyedByPlan() bool {
 func (j *judging) reportLeftovers() {
 	var f *finding
 	switch {
-	case j.destroyedByPlan():
+	case j.destroyedByPlan() || j.change == nil && slices.ContainsFunc(j.Remembered, func(path []string) bool { return len(path) == 0 }):
+		j.out.keep.Intents = append(j.out.keep.Intents, keptIntent{Subject: j.subject})
 		f = j.newFinding(ApplyMismatch, "", "")
 		f.Severity, f.Intent = High, value.Null.JSON()
 		f.explain("it is still in state and in the cloud; the plan destroys it", "the apply failed or never ran, or a later one made it again")

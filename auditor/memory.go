@@ -29,7 +29,7 @@ type memory struct {
 
 type keptIntent struct {
 	Subject string   `json:"subject"`
-	Path    []string `json:"path"`
+	Path    []string `json:"path"` // empty for an object that a plan destroyed, and that is still in state
 	// Value is the intent, or Hash its digest where it is sensitive. With neither, any value will do that is not empty.
 	Value json.RawMessage `json:"value,omitempty"`
 	Hash  string          `json:"hash,omitempty"`

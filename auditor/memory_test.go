@@ -175,6 +175,17 @@ func TestASurvivorIsRememberedUntilItIsGone(t *testing.T) {
 	expectOutcome(t, s.Audit(stateOnly), first, auditor.Cleared)
 }
 
+func TestADestroyThatNeverHappenedIsRememberedUntilAPlanKeepsTheResource(t *testing.T) {
+	const destroyed = "google_compute_firewall.destroyed"
+	s := survivorScene(t)
+	s.AddToState("google_compute_firewall", "destroyed", strings.ReplaceAll(s.Attributes("google_compute_firewall.new").Raw, "moved", "destroyed"))
+	first := remembering(t, s)
+	expectOutcome(t, s.Audit(stateOnly), first, auditor.StillOpen)
+	expectOutcome(t, s.Audit(stateOnly), first, auditor.StillOpen)
+	s.EditChange(destroyed, "actions", `["no-op"]`, "after", s.Attributes(destroyed).Raw)
+	expectOutcome(t, s.Audit(withPlan), first, auditor.Cleared)
+}
+
 func TestAHazardThatCannotShowIsNotCleared(t *testing.T) {
 	s := audittest.Case(t, "workload-partner-unspecified")
 	partner := s.Audit(withPlan).Findings[0]
