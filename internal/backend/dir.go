@@ -188,7 +188,18 @@ func (d *decoder) locate(dir, workspace string, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.schema.open(s, workspace, o)
+	source, err := d.schema.open(s, workspace, o)
+	if err != nil {
+		return nil, err
+	}
+	source.block = s
+	return source, nil
+}
+
+// SameAs reports whether two results of FromDir are one state, reached in one way.
+// Their names do not tell: a name leaves out the query, the endpoint and the lock table.
+func (s *Source) SameAs(other *Source) bool {
+	return s.Name() == other.Name() && maps.EqualFunc(s.block.values, other.block.values, cty.Value.RawEquals)
 }
 
 func selectedWorkspace(dir, given string) (string, error) {

@@ -51,6 +51,7 @@ type content struct {
 type Source struct {
 	store store
 	key   string
+	block settings // what FromDir found it by
 
 	mu      sync.Mutex
 	last    snapshot

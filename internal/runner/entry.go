@@ -108,13 +108,13 @@ func addCode(stacks []auditor.Stack, dir string) {
 }
 
 // findState reads the folder's backend block again, as a checkout may be updated under a daemon.
-// The last source, and the state that it caches, are kept while it is the same place and still works.
+// The last source, and the state that it caches, are kept while its arguments are the same and it still works.
 func (e *entry) findState() (loadFunc, error) {
 	found, warnings, err := backend.FromDir(e.stack.Dir, backend.DirOptions{Workspace: e.stack.Workspace, BackendConfig: e.stack.BackendConfig}, e.access)
 	if err != nil {
 		return nil, err
 	}
-	if e.failed.Swap(false) || e.source == nil || e.source.Name() != found.Name() {
+	if e.failed.Swap(false) || e.source == nil || !e.source.SameAs(found) {
 		e.source = found
 	}
 	source := e.source

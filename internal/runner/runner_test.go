@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -84,5 +87,22 @@ func TestStacksWithOneIdentityShareTheirReads(t *testing.T) {
 		config.Stack{Name: "c", State: "c", Impersonate: "auditor@acme-prod.iam.gserviceaccount.com"})()
 	if stacks[0].Cloud != stacks[1].Cloud || stacks[0].Cloud == stacks[2].Cloud {
 		t.Errorf("got %+v", stacks)
+	}
+}
+
+func TestAFolderFollowsAnAddressThatChangesOnlyInItsQuery(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, emptyState) }))
+	defer server.Close()
+	next := runs(t, config.Stack{Name: "app", Dir: "app"})
+	loadFrom := func(query string) *statefile.State {
+		write(t, "app/main.tf", fmt.Sprintf("terraform {\n  backend \"http\" { address = %q }\n}\n", server.URL+query))
+		return load(t, next()[0])
+	}
+	first := loadFrom("?state=a")
+	if loadFrom("?state=a") != first {
+		t.Error("an unchanged state was parsed again")
+	}
+	if loadFrom("?state=b") == first {
+		t.Error("the old state is still audited")
 	}
 }
