@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -167,6 +168,22 @@ func TestFromDir(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPathClimbsFromWhereALinkedFolderReallyIs(t *testing.T) {
+	root := files{
+		"envs/prod/main.tf": backendFile(`backend "local"`, `path = "../s.tfstate"`),
+		"envs/s.tfstate":    stateJSON(1),
+		"s.tfstate":         "another file",
+	}.write(t)
+	link := filepath.Join(root, "current")
+	if err := os.Symlink(filepath.Join("envs", "prod"), link); err != nil {
+		t.Skip(err)
+	}
+	source, _, err := FromDir(link, DirOptions{}, Options{})
+	check(t, err)
+	_, _, err = source.Load(t.Context())
+	check(t, err)
 }
 
 func TestRecordedCasesAreValidFoldersWithLocalState(t *testing.T) {

@@ -74,6 +74,12 @@ func (s settings) path(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
+	if !filepath.IsLocal(path) {
+		// Join would take ".." for the parent of a link, and not of the folder that it leads to.
+		if dir, err := filepath.EvalSymlinks(s.dir); err == nil {
+			return filepath.Join(dir, path)
+		}
+	}
 	return filepath.Join(s.dir, path)
 }
 
