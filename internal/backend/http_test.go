@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -186,4 +187,16 @@ func TestCancellingEndsARead(t *testing.T) {
 		hang(w, r)
 	}).URL, Options{}).Load(ctx)
 	wantError(t, err, "canceled")
+}
+
+func TestAMalformedRedirectIsNotQuoted(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", "/login%?next="+r.RequestURI)
+		w.WriteHeader(http.StatusFound)
+	}))
+	defer server.Close()
+	source, err := Open(server.URL+"/state?token="+secret, Options{})
+	check(t, err)
+	_, _, err = source.Load(t.Context())
+	wantError(t, err, "redirects to a malformed address")
 }

@@ -54,6 +54,11 @@ func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 		_ = body.Close()
 		return nil, transient{statusError(code)}
 	}
+	// The client's own error would quote the address, and a login page's repeats the request's query.
+	if _, err := url.Parse(response.Header.Get("Location")); err != nil && response.StatusCode/100 == 3 {
+		_ = body.Close()
+		return nil, errors.New("it redirects to a malformed address, perhaps a login page; check the address and the credentials")
+	}
 	return response, nil
 }
 
