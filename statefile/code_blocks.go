@@ -101,7 +101,7 @@ func constantValue(constant cty.Value) value.Value {
 	}
 }
 
-// ignoredPaths reads ignore_changes. An override's list wins unless it is empty.
+// ignoredPaths reads ignore_changes. An override's list wins unless it is empty, but nothing narrows `all`.
 func (r *codeReader) ignoredPaths(resource *hclsyntax.Block) (paths [][]string) {
 	for _, block := range resource.Body.Blocks {
 		list := block.Body.Attributes["ignore_changes"]
@@ -118,7 +118,7 @@ func (r *codeReader) ignoredPaths(resource *hclsyntax.Block) (paths [][]string) 
 		for _, item := range items {
 			switch path := ignoredPath(item); {
 			case slices.Equal(path, []string{"all"}) && item == list.Expr, tfcode.Text(item) == "*":
-				paths = append(paths, []string{})
+				return [][]string{{}}
 			case len(path) > 0:
 				paths = append(paths, path)
 			default:

@@ -148,6 +148,13 @@ func TestCodeInJSON(t *testing.T) {
 	}
 }
 
+func TestCodeInJSONMayHaveDynamicAsAKeyOfAMap(t *testing.T) {
+	written := writtenVM(t, codeFiles{"cdk.tf.json": `{"resource": {
+		"kubernetes_manifest": {"index": {"manifest": {"dynamic": true, "spec": {"dynamic": {"enabled": true}}}}},
+		"google_compute_instance": {"vm": {"for_each": {"dynamic": "a"}, "name": "vm"}}}}`}.read(t), "")
+	wantWritten(t, written, map[string]string{"name": `"vm"`})
+}
+
 func TestCodeIgnoreChanges(t *testing.T) {
 	for list, want := range map[string][][]string{
 		`all`:   {{}},
@@ -207,6 +214,16 @@ func TestCodeOverrides(t *testing.T) {
 	wantWritten(t, written, map[string]string{"name": `"last"`, "zone": `"b"`, "size": "sensitive 2", "disk": `[{"n":3}]`, "service_account": `[{"email":"e"}]`})
 	if !written.Ignores([]string{"tags"}) {
 		t.Error("the override's lifecycle block dropped ignore_changes")
+	}
+}
+
+func TestAnOverrideDoesNotNarrowIgnoringAll(t *testing.T) {
+	written := writtenVM(t, codeFiles{
+		"main.tf":     vmBlock("lifecycle { ignore_changes = all }"),
+		"override.tf": vmBlock("lifecycle { ignore_changes = [tags] }"),
+	}.read(t), "")
+	if !written.Ignores([]string{"service_account"}) {
+		t.Errorf("it ignores only %q", written.Block.IgnoreChanges)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -52,7 +53,7 @@ func (p place) block(key string, content hcl.Expression) (labels int, inner plac
 		return 0, inArguments, key == "workspaces" && holdsObjects(content)
 	case inResource:
 		if key == "dynamic" {
-			return 1, inArguments, true
+			return 1, inArguments, holdsLabelledObjects(content) // or it is only a key of some map
 		}
 		// Without the provider's schema, these names are all that tells a map from a block.
 		isMap := key == "metadata" || strings.HasSuffix(key, "labels") || strings.HasSuffix(key, "tags")
@@ -105,12 +106,26 @@ func objects(content hcl.Expression) []hcl.Expression {
 
 func holdsObjects(content hcl.Expression) bool {
 	items := objects(content)
-	for _, item := range items {
-		if _, diagnostics := hcl.ExprMap(item); diagnostics.HasErrors() {
+	return len(items) > 0 && !slices.ContainsFunc(items, isNotObject)
+}
+
+func isNotObject(content hcl.Expression) bool {
+	_, diagnostics := hcl.ExprMap(content)
+	return diagnostics.HasErrors()
+}
+
+// holdsLabelledObjects reports whether content has the shape of blocks with one label.
+func holdsLabelledObjects(content hcl.Expression) bool {
+	for _, object := range objects(content) {
+		pairs, _ := hcl.ExprMap(object)
+		if slices.ContainsFunc(pairs, func(pair hcl.KeyValuePair) bool {
+			label, _ := pair.Key.Value(nil)
+			return label.AsString() != "//" && !isNull(pair.Value) && slices.ContainsFunc(objects(pair.Value), isNotObject)
+		}) {
 			return false
 		}
 	}
-	return len(items) > 0
+	return holdsObjects(content)
 }
 
 // members calls visit for each key of an object or an array of objects, leaving out comments.
