@@ -54,7 +54,9 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 	switch {
 	case r.Run == run.ID: // an earlier write went through, and its answer was lost
 		return false, nil
-	case overtaken && (seen.Retired != "" || r.Run == ""):
+	case overtaken && seen.Retired != "":
+		return false, nil
+	case overtaken && r.Run == "" && !seen.Planned: // its stack was removed; only a plan's evidence cannot be had again
 		return false, nil
 	case overtaken && seen.Planned && !bytes.Equal(r.Memory, start.Memory):
 		return false, ErrMemoryChanged
@@ -62,6 +64,7 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 	r.begin(run)
 	if seen.Retired != "" {
 		r.retire(seen.Retired)
+		r.alert(run.Routes) // nothing is open, but a destination that is still configured must keep its ledger
 		return true, nil
 	}
 	r.Retired = time.Time{}
@@ -100,7 +103,6 @@ func (r *Record) retire(reason Reason) {
 	for _, id := range sortedKeys(r.Open) {
 		r.close(r.Open[id], reason)
 	}
-	r.tidyLedgers()
 }
 
 func (o Open) same(other Open) bool {

@@ -214,3 +214,31 @@ func TestStoredIntentWaitsForItsStackToComeBack(t *testing.T) {
 		t.Error("the record stays for ever")
 	}
 }
+
+func TestAPlanIsKeptThoughItsRecordWasDeletedMeanwhile(t *testing.T) {
+	l := newTimeline(t)
+	l.run(step{})
+	start := l.copy()
+	l.record = &Record{Stack: "s"} // as a run whose configuration lacks the stack leaves it
+	pipeline := found(auditor.High, "a")
+	if l.observe(step{seen: pipeline}, start) != nil || l.record.Run != "" {
+		t.Fatal("a run without a plan brought the stack back")
+	}
+	pipeline.Planned, pipeline.Memory = true, []byte(`{"intent":1}`)
+	if err := l.observe(step{seen: pipeline}, start); err != nil || l.record.Memory == nil {
+		t.Fatalf("the stored intent is %s, %v", l.record.Memory, err)
+	}
+	l.expect("d", "firing new")
+}
+
+func TestAStackThatWasLongIdleStillResolvesWhenRemoved(t *testing.T) {
+	l := newTimeline(t)
+	retire := step{seen: Observation{Retired: StackRemoved}, after: keepUnconfiguredFor + time.Hour}
+	l.run(step{seen: found(auditor.High, "a")})
+	l.deliver("d")
+	l.run(retire, retire)
+	l.expect("d", "resolved stack_removed")
+	if !l.record.spent() {
+		t.Error("the record stays for ever")
+	}
+}
