@@ -128,6 +128,19 @@ func TestAnUnreachableDestinationIsNotNamed(t *testing.T) {
 	}
 }
 
+func TestAMalformedAnswerIsNotQuoted(t *testing.T) {
+	echo := answer(http.StatusFound, "", "Location", "/100%/CANARY")
+	hook := newReceiver(t, echo, echo, echo, echo)
+	destination, err := newDestination("hook", &config.Alert{Webhook: hook.url()}, config.Schedule{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	destination.poster.firstPause = 0
+	if err := destination.SendTest(t.Context()); err == nil || strings.Contains(err.Error(), "CANARY") || !strings.Contains(err.Error(), "Location") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRetryAfterOutlastsOneSend(t *testing.T) {
 	r := newReceiver(t, answer(429, "", "Retry-After", "600"))
 	d := destination(t, config.Alert{Slack: r.url()})

@@ -139,9 +139,11 @@ func (p *poster) attempt(ctx context.Context, m message) error {
 	return refusal
 }
 
-// withoutURL also drops the host's name, which with some services is the secret part.
+// withoutURL also drops the host's name, which with some services is the secret part,
+// and what net/http quotes of a malformed answer, which may echo the URL.
 func (p *poster) withoutURL(err error) error {
-	return errors.New(strings.ReplaceAll(safeurl.WithoutURL(err).Error(), p.url.Hostname(), "HOST"))
+	text, _, _ := strings.Cut(safeurl.WithoutURL(err).Error(), ` "`)
+	return errors.New(strings.ReplaceAll(text, p.url.Hostname(), "HOST"))
 }
 
 func retryAfter(header string) time.Duration {
