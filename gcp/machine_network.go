@@ -24,7 +24,7 @@ func nicRows() []fields.Row[*nic] {
 		fields.Choice("stack_type", medium, func(n *nic) string { return n.StackType }).Default(value.String("IPV4_ONLY")).Chosen(),
 		fields.Text("ipv6_address", low, func(n *nic) string { return n.Ipv6Address }).As(address).Chosen(),
 		fields.Number("internal_ipv6_prefix_length", low, func(n *nic) int64 { return n.InternalIpv6PrefixLength }).Chosen(),
-		fields.Choice("nic_type", low, func(n *nic) string { return n.NicType }).Chosen().Replaces().Grade(infoIfOmitted[*nic]),
+		fields.Choice("nic_type", low, func(n *nic) string { return n.NicType }).Chosen().Replaces(),
 		fields.Number("queue_count", low, func(n *nic) int64 { return n.QueueCount }).Chosen().Replaces(),
 		fields.Number("vlan", medium, func(n *nic) int64 { return n.Vlan }).Replaces(),
 		fields.Choice("igmp_query", low, func(n *nic) string { return n.IgmpQuery }).Default(value.String("IGMP_QUERY_DISABLED")).Chosen(),
