@@ -158,6 +158,7 @@ func TestARunThatCheckedNothingIsNotComplete(t *testing.T) {
 	if report := s.Audit(stateOnly); report.Complete {
 		t.Errorf("got %+v", report)
 	}
+	expect(t, s.Audit(withCode), "unchecked") // so it fails beside a healthy stack too
 }
 
 func TestADeadlineLeavesResourcesUncheckedAndCancellingIsAnError(t *testing.T) {

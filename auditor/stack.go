@@ -91,14 +91,25 @@ func (s *stack) load(ctx context.Context) (err error) {
 		return err
 	}
 	if len(s.state.Resources) == 0 {
-		// This is what `terraform init` writes under a wrong prefix, or where the state was deleted. It closes nothing.
-		if s.memory.Keyed != "" && s.memory.Keyed != s.digest(value.Null) {
-			return errors.New("its state is empty, and is not the one that the open findings came from; " +
-				"restore that state or, if it is gone on purpose, remove the stack")
+		if err := s.checkEmpty(); err != nil {
+			return err
 		}
 		s.warnings = append(slices.Clip(s.warnings), "its state holds no resources")
 	}
 	return s.checkPlanBelongs()
+}
+
+// checkEmpty looks for signs that an empty state is what `terraform init` writes under a wrong prefix or workspace.
+func (s *stack) checkEmpty() error {
+	switch {
+	case s.memory.Keyed != "" && s.memory.Keyed != s.digest(value.Null):
+		return errors.New("its state is empty, and is not the one that the open findings came from; " +
+			"restore that state or, if it is gone on purpose, remove the stack")
+	case s.memory.Keyed == "" && s.plan == nil && s.code != nil && len(s.code.Root.Resources)+len(s.code.Root.Calls) > 0:
+		return errors.New("its state is empty, though its code declares resources; check the backend and the workspace, or apply first")
+	default:
+		return nil
+	}
 }
 
 // recoverInto makes a bug cost one stack or resource, as unchecked, and not the whole run.
