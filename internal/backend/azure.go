@@ -117,7 +117,7 @@ func (a *azureContainer) name(key string) string { return a.address() + "/" + ke
 func (a *azureContainer) connect() (*container.Client, error) {
 	return a.client.get(func() (*container.Client, error) {
 		client, err := a.authorize(&container.ClientOptions{ClientOptions: azcore.ClientOptions{
-			Transport: &http.Client{Transport: guarded{sharedTransport()}, CheckRedirect: noRedirects},
+			Transport: &http.Client{Transport: guarded{sharedTransport()}, CheckRedirect: safeurl.NoRedirects},
 			Retry:     policy.RetryOptions{MaxRetries: -1},
 		}})
 		if err == nil {

@@ -17,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go/logging"
+
+	"github.com/driftaudit/driftaudit/internal/safeurl"
 )
 
 // awsConfig is the SDK's usual chain of credentials, changed as the s3 backend's arguments change it.
@@ -40,7 +42,7 @@ func awsConfig(ctx context.Context, s settings) (aws.Config, error) {
 		return loaded, credentialsError{fmt.Errorf("the AWS configuration: %w", err)}
 	}
 	transport := loaded.HTTPClient.(*awshttp.BuildableClient).GetTransport()
-	loaded.HTTPClient = &http.Client{Transport: guarded{transport}, CheckRedirect: noRedirects}
+	loaded.HTTPClient = &http.Client{Transport: guarded{transport}, CheckRedirect: safeurl.NoRedirects}
 	loaded.Credentials = explainedCredentials{assumeRoles(loaded, s)}
 	return loaded, nil
 }

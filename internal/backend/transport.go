@@ -172,5 +172,3 @@ func lastModified(header http.Header) time.Time {
 	modified, _ := http.ParseTime(header.Get("Last-Modified"))
 	return modified
 }
-
-func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -78,7 +78,7 @@ func newPoster(url *url.URL) *poster {
 	return &poster{url: url, firstPause: 500 * time.Millisecond, client: &http.Client{
 		Timeout: requestTimeout,
 		// A redirected POST becomes a GET, whose success would lose the alert.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: safeurl.NoRedirects,
 	}}
 }
 

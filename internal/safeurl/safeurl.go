@@ -3,6 +3,7 @@ package safeurl
 
 import (
 	"errors"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -26,6 +27,9 @@ func Loopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
+
+// NoRedirects is a client's CheckRedirect that follows none, so that a secret goes only where it was sent.
+func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // WithoutURL strips the URL that net/http puts in its errors.
 func WithoutURL(err error) error {
