@@ -19,7 +19,7 @@ func (r *IgnoreRule) expired() bool { return !r.Until.IsZero() && !time.Now().Be
 
 func (o *Options) ignoredBy(f *Finding) *IgnoreRule {
 	for i := range o.Ignore {
-		if rule := &o.Ignore[i]; !rule.expired() && rule.matches(f) {
+		if rule := &o.Ignore[i]; rule.matches(f) && !rule.expired() {
 			return rule
 		}
 	}

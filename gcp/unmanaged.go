@@ -27,10 +27,6 @@ type sweep struct {
 
 func (s *session) Unmanaged(near []string, managed func(key string) bool) ([]cloud.Stray, []error) {
 	found := &sweep{session: s, managed: managed}
-	for _, project := range computeProjectsOf(near) {
-		sweepFor(found, instances, project, strayInstance)
-		sweepFor(found, firewalls, project, strayFirewall)
-	}
 	others := map[string]bool{}
 	for _, name := range near {
 		if segment(name, 4) == "workloads" {
@@ -40,6 +36,7 @@ func (s *session) Unmanaged(near []string, managed func(key string) bool) ([]clo
 		}
 	}
 	for _, project := range computeProjectsOf(near) {
+		found.project(project)
 		delete(others, project)
 	}
 	for _, parent := range slices.Sorted(maps.Keys(others)) {
@@ -49,11 +46,15 @@ func (s *session) Unmanaged(near []string, managed func(key string) bool) ([]clo
 		}
 		// Here Terraform manages no Compute resource, so a disabled API only means that there is none to find.
 		before := len(found.failures)
-		sweepFor(found, instances, parent, strayInstance)
-		sweepFor(found, firewalls, parent, strayFirewall)
+		found.project(parent)
 		found.failures = append(found.failures[:before], slices.DeleteFunc(found.failures[before:], apiDisabled)...)
 	}
 	return found.strays, found.failures
+}
+
+func (s *sweep) project(name string) {
+	sweepFor(s, instances, name, strayInstance)
+	sweepFor(s, firewalls, name, strayFirewall)
 }
 
 func sweepFor[T any](found *sweep, c *collection[T], parent string, describe func(*T) cloud.Stray) {

@@ -86,15 +86,6 @@ func Strings(items []string) Value { return ListOf(items, String) }
 // Object makes an object.
 func Object(members ...Member) Value { return Value{kind: KindObject, members: members} }
 
-// StringMap makes an object of strings, in no particular order.
-func StringMap(m map[string]string) Value {
-	members := make([]Member, 0, len(m))
-	for key, text := range m {
-		members = append(members, Member{key, String(text)})
-	}
-	return Object(members...)
-}
-
 // Kind says what v holds.
 func (v Value) Kind() Kind { return v.kind }
 
