@@ -43,18 +43,21 @@ func (p *pass) report() *Report {
 }
 
 func (r *Report) addStack(s *stack, items []*item) {
-	entry := StackReport{Name: s.Name, Intent: s.intentSources(), Memory: nextMemory(s, items)}
+	entry := StackReport{Name: s.Name, Memory: nextMemory(s, items)}
+	warnings, codeGaveIntent := slices.Clone(s.warnings), false
+	if s.evaluation != nil && s.failure == nil {
+		warnings = append(warnings, s.evaluation.Warnings...)
+		entry.Code, codeGaveIntent = codeCoverage(items)
+	}
+	entry.Intent = s.intentSources(codeGaveIntent)
 	if s.failure != nil {
 		r.Unchecked = append(r.Unchecked, Unchecked{Stack: s.Name, Reason: s.failure.Error()})
 	} else {
 		entry.Serial = s.state.Serial
 	}
-	warnings := slices.Clone(s.warnings)
-	if s.code != nil {
-		warnings = append(warnings, s.code.Warnings...)
-	}
 	for _, it := range items {
 		switch {
+		case it.checked() && it.absent: // there was nothing to check
 		case it.checked():
 			entry.Checked++
 		case it.selected && it.failure != nil:

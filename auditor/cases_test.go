@@ -8,8 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/tofutest"
+	"github.com/driftaudit/driftaudit/statefile"
 )
 
 const (
@@ -24,6 +28,11 @@ const (
 	tunnel   = `module.bastion.google_iap_tunnel_instance_iam_binding.ssh["bastion"]`
 	account  = vm + " service_account[0].email"
 	ranges   = rule + " source_ranges"
+	role     = "google_project_iam_custom_role.deployer"
+
+	sshRanges  = `module.net.google_compute_firewall.this["ssh"] source_ranges`
+	flowLogs   = "google_compute_subnetwork.app log_config"
+	compareMED = "google_compute_network.vpc bgp_always_compare_med"
 )
 
 var expect = audittest.Expect
@@ -49,7 +58,7 @@ var recordedVerdicts = map[string]verdicts{
 		"info hazard google_folder_iam_binding.this", "info hazard google_folder_iam_policy.this",
 		"info hazard google_project_iam_binding.this", "info hazard google_project_iam_policy.this",
 	}},
-	"firewall-description-lingers":     {plan: one("low apply_mismatch? " + rule + " description")},
+	"firewall-description-lingers":     {one("low apply_mismatch? " + rule + " description"), nil, one("low drift? " + rule + " description")},
 	"firewall-destination-ignored":     {plan: one("high apply_mismatch? " + rule + " destination_ranges")},
 	"firewall-destination-lingers":     {one("high apply_mismatch? " + rule + " destination_ranges"), nil, one("high apply_mismatch? " + rule + " destination_ranges")},
 	"firewall-plan-superseded":         {},
@@ -62,7 +71,14 @@ var recordedVerdicts = map[string]verdicts{
 		[]string{"high drift google_project_iam_member.ci member", "high hazard google_project_iam_member.ci role"},
 	},
 	"module-healthy":                  {},
-	"module-stays-open-to-world":      always(`critical hazard module.net.google_compute_firewall.this["ssh"] source_ranges`),
+	"module-stays-open-to-world":      {one("critical hazard " + sshRanges), one("critical hazard " + sshRanges), one("critical apply_mismatch? " + sshRanges)},
+	"firewall-narrowed-stays-open-v7": {one("critical apply_mismatch? " + ranges), nil, one("critical drift? " + ranges)},
+	"flow-logs-never-start":           {one("medium apply_mismatch? " + flowLogs), nil, one("medium drift? " + flowLogs)},
+	"flow-logs-stay-on":               {code: one("low apply_mismatch? " + flowLogs)},
+	"label-emptied":                   {one("low apply_mismatch " + vm + " labels.canary"), nil, one("low apply_mismatch? " + vm + " labels.canary")},
+	"network-med-stays-true":          {one("low apply_mismatch? " + compareMED), nil, one("low drift? " + compareMED)},
+	"role-alpha-born-ga":              {one("low apply_mismatch " + role + " stage"), nil, one("low drift? " + role + " stage")},
+	"role-deleted-by-hand":            always("high missing " + role),
 	"refactored":                      {},
 	"subnet-secondary-range-lingers":  {code: one("medium apply_mismatch? google_compute_subnetwork.app secondary_ip_range")},
 	"template-interface-lost":         always("low hazard " + clone + " network_interface"),
@@ -119,6 +135,26 @@ func TestRecordingsOfRealGoogleCloud(t *testing.T) {
 	}
 }
 
+func TestRecordingsOfPublicModules(t *testing.T) {
+	dirs, _ := filepath.Glob("../../shared/public/modules/*")
+	if len(dirs) == 0 {
+		t.Skip("no public recordings")
+	}
+	for _, dir := range dirs {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			s := audittest.Load(t, dir)
+			s.Inputs = &statefile.Inputs{}
+			for _, flag := range gjson.Get(tofutest.Read(t, dir, "expected.json"), "code_flags").Array() {
+				if file := strings.TrimPrefix(flag.Str, "--var-file="); strings.HasSuffix(file, ".tfvars") {
+					s.Inputs.VarFiles = append(s.Inputs.VarFiles, file)
+				}
+			}
+			checkRecordedExpectation(t, s, "with_code", s.Audit(withCode))
+			checkRecordedExpectation(t, s, "with_plan", s.Audit(withPlan))
+		})
+	}
+}
+
 // checkRecordedExpectation holds a report to the case's own expected.json, which was written with the case and not with the auditor.
 func checkRecordedExpectation(t *testing.T, s *audittest.Scene, mode string, report *auditor.Report) {
 	t.Helper()
@@ -138,6 +174,9 @@ func checkRecordedExpectation(t *testing.T, s *audittest.Scene, mode string, rep
 		t.Fatal("cannot read expected.json:", err)
 	}
 	all := map[string][]wanted{"with_plan": recorded.WithPlan, "state_only": recorded.StateOnly, "with_code": recorded.WithCode}[mode]
+	if all == nil { // the case says nothing of this mode
+		return
+	}
 	fits := func(w wanted, f auditor.Finding) bool {
 		attribute := f.Field[:strings.IndexAny(f.Field+".", ".[")]
 		return f.Severity != auditor.Info && f.Address == w.Address && slices.Contains(w.Kinds, string(f.Kind)) && (len(w.Fields) == 0 || slices.Contains(w.Fields, attribute))

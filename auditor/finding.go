@@ -35,10 +35,8 @@ func (p *pass) findingOn(it *item, kind Kind, field, class string) *finding {
 		ID: findingID(it.subject, field, class), Kind: kind, Confidence: Confirmed,
 		Stack: it.stack.Name, Address: it.Address, Deposed: it.Deposed, Type: it.Type, Resource: it.id.Resource, Field: field,
 	}}
-	if it.stack.code != nil {
-		if block := it.stack.code.Written(it.Object, it.stack.state).Block; block != nil {
-			f.Location = &Location{File: block.File, Line: block.Line}
-		}
+	if it.declared != nil && it.declared.File != "" {
+		f.Location = &Location{File: it.declared.File, Line: it.declared.Line}
 	}
 	return f
 }

@@ -1,6 +1,7 @@
 package auditor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,11 +11,13 @@ import (
 	"github.com/driftaudit/driftaudit/internal/value"
 )
 
-// item is one object to audit: in a state, or destroyed and so expected to be gone.
+// item is one object to audit: in a state, destroyed and so expected to be gone, or absent from the state that should hold it.
 type item struct {
 	*tf.Object
 	stack    *stack
-	resource *tf.Resource // nil for a destroyed object
+	resource *tf.Resource // nil for a destroyed or absent object
+	declared *tf.Declared
+	absent   bool
 	change   *tf.Change
 	kept     *keptObject // set for an object that an earlier plan destroyed
 
@@ -33,7 +36,10 @@ type result struct {
 	unreadable []string
 	warnings   []string
 	keep       memory
+	codeDoubt  string // why some of what the code asks could not be compared
 }
+
+func (it *item) destroyed() bool { return it.resource == nil && !it.absent }
 
 func (it *item) checked() bool { return it.selected && it.failure == nil && len(it.unreadable) == 0 }
 
@@ -62,24 +68,30 @@ func (p *pass) collect(s *stack) {
 		switch {
 		case resource.Data:
 		case supported || resource.Type == "":
-			p.items = append(p.items, &item{Object: &resource.Object, stack: s, resource: resource, change: changes[objectKey{resource.Address, resource.Deposed}]})
+			p.items = append(p.items, &item{
+				Object: &resource.Object, stack: s, resource: resource, declared: s.declared(&resource.Object),
+				change: changes[objectKey{resource.Address, resource.Deposed}],
+			})
 		case !s.Background:
 			p.unsupported[resource.Type]++
 		}
 	}
+	p.collectAbsent(s, func(address string) bool { return changes[objectKey{address: address}] != nil })
 	for i := range s.memory.Destroyed {
 		kept := &s.memory.Destroyed[i]
 		p.items = append(p.items, &item{Object: &tf.Object{Address: kept.Address, Type: kept.Type}, stack: s, kept: kept})
 	}
 }
 
-// values parses the named attributes of the object as it is in state or, if it was destroyed, as it last was.
+// values parses the named attributes of the object as it is in state, as it last was, or as the code declares it.
 func (it *item) values(only ...string) (value.Value, error) {
 	switch {
 	case it.resource != nil:
 		return it.resource.Values(only...)
 	case it.kept != nil:
 		return value.Parse(string(it.kept.Keys))
+	case it.absent:
+		return it.stack.provider.Code.Placed(it.declared), nil
 	default:
 		before, _, err := it.change.Values(only...)
 		return before, err
@@ -87,6 +99,9 @@ func (it *item) values(only ...string) (value.Value, error) {
 }
 
 func (p *pass) identify(it *item) error {
+	if it.absent {
+		return p.identifyAbsent(it)
+	}
 	values, err := it.values(it.stack.provider.Types[it.Type].Needs...)
 	if err != nil {
 		return err
@@ -153,11 +168,11 @@ func (p *pass) buildIndex() {
 	subjects := map[string]bool{}
 	for _, it := range p.items {
 		it.selected = !it.stack.Background && (!p.ChangedOnly || it.touched() || p.index.affects(it))
-		if it.id.Key == "" {
+		if it.id.Key == "" && !it.absent {
 			continue
 		}
-		it.subject = shortHash(it.stack.Name, it.id.Key, it.Deposed)
-		if it.resource == nil {
+		it.subject = shortHash(it.stack.Name, cmp.Or(it.id.Key, it.Address), it.Deposed)
+		if it.destroyed() {
 			it.subject = shortHash(it.stack.Name, it.id.Key, "destroyed")
 			it.superfluous = p.index.managed[it.id.Key] || subjects[it.subject]
 			it.selected = it.selected && !it.superfluous

@@ -25,9 +25,12 @@ type judging struct {
 func (p *pass) judge(it *item) error {
 	j := &judging{pass: p, item: it}
 	var err error
-	if it.resource == nil {
+	switch {
+	case it.absent:
+		err = j.judgeAbsent()
+	case it.destroyed():
 		err = j.judgeDestroyed()
-	} else {
+	default:
 		err = j.judgeManaged()
 	}
 	if j.pending {
@@ -45,8 +48,14 @@ func (j *judging) prepare() (err error) {
 		return err
 	}
 	s := j.stack
-	if s.code != nil && j.Deposed == "" {
-		j.Code = s.code.Written(j.Object, s.state)
+	if j.Deposed == "" {
+		j.Code = j.declared
+	}
+	if j.Code.GivesIntent() {
+		j.Intent = s.provider.Code.Intent(j.Code, j.State)
+		for _, path := range j.Code.IgnoreChanges { // as Terraform does, so that a part of a field can be ignored
+			j.Intent = j.Intent.WithAt(path, j.State.At(path...))
+		}
 	}
 	if change := j.change; change != nil && (change.Creates() || change.Keeps()) {
 		j.Created, j.Planned = change.Creates(), s.plan.Configuration.Written(j.Object, s.state)

@@ -90,7 +90,7 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 		j.out.keep.Intents = append(j.out.keep.Intents, *want.kept)
 		return
 	}
-	if j.change == nil && j.Code.Block == nil && want.unplanned { // any later run can work it out again
+	if j.change == nil && !j.Code.GivesIntent() && want.unplanned { // any later run can work it out again
 		return
 	}
 	kept := keptIntent{
@@ -108,7 +108,7 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 func (j *judging) recall(r *fields.Reading) intent {
 	all := j.stack.memory.bySubject[j.subject]
 	i := slices.IndexFunc(all, func(kept keptIntent) bool { return slices.Equal(kept.Path, r.Path) })
-	if i < 0 || all[i].FromCode && j.Code.Block != nil && r.Ask == nil { // the code is there to speak for itself
+	if i < 0 || all[i].FromCode && r.Code.Known() && r.Ask == nil { // the code is there to speak for itself
 		return intent{}
 	}
 	kept := &all[i]

@@ -40,7 +40,7 @@ func (p *pass) coverage(r *Report) *coverage {
 	}
 	for _, s := range p.stacks {
 		if s.failure == nil && !s.Background {
-			c.stacks[s.Name] = stackCoverage{written: s.plan != nil || s.code != nil && len(s.code.Warnings) == 0}
+			c.stacks[s.Name] = stackCoverage{written: s.plan != nil || s.evaluation != nil && len(s.evaluation.Warnings) == 0}
 		}
 	}
 	for _, it := range p.items {

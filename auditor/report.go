@@ -28,10 +28,29 @@ type StackReport struct {
 	// Intent lists its sources: "plan", "code" and "store". With none, the audit was two-way.
 	Intent  []string `json:"intent"`
 	Checked int      `json:"checked"`
+	// Code is nil where the stack has no code.
+	Code *CodeCoverage `json:"code,omitempty"`
 
 	// Memory is JSON that holds the intent behind open apply mismatches, and no secret.
 	// Give it to the next run as Stack.Memory. It is nil where no finding is open.
 	Memory []byte `json:"-"`
+}
+
+// CodeCoverage says for how many of a stack's audited resources its code gave intent.
+type CodeCoverage struct {
+	Resources int `json:"resources"`
+	// WithIntent counts those of which every audited argument is known, and InPart those of which some are not.
+	WithIntent int `json:"with_intent"`
+	InPart     int `json:"in_part"`
+	// Gaps accounts for all that are not WithIntent, with the commonest reason first.
+	Gaps []Gap `json:"gaps,omitempty"`
+}
+
+// Gap is one reason why resources are compared with state alone, wholly or in part.
+type Gap struct {
+	Reason    string `json:"reason"`
+	Resources int    `json:"resources"`
+	Example   string `json:"example"` // an address
 }
 
 // Unchecked is something that could not be read, and so is neither clean nor missing.
@@ -87,6 +106,17 @@ const (
 	Inferred  Confidence = "inferred"
 )
 
+// Basis says what a finding rests on, where that is not simply a difference between state, or a plan, and the cloud.
+type Basis string
+
+// The bases. Later versions may add more.
+const (
+	// FromCode: state agrees with the cloud, and the code does not.
+	FromCode Basis = "code"
+	// StateBehind: the cloud is as intended, and state has not caught up.
+	StateBehind Basis = "state_behind"
+)
+
 // Finding is one fault in one field of one resource.
 type Finding struct {
 	// ID is opaque and unique in a report. It lasts as long as the fault, through a change of kind or address.
@@ -94,6 +124,7 @@ type Finding struct {
 	Kind       Kind       `json:"kind"`
 	Severity   Severity   `json:"severity"`
 	Confidence Confidence `json:"confidence"`
+	Basis      Basis      `json:"basis,omitempty"`
 	Stack      string     `json:"stack"`   // empty for an unmanaged resource, like Address
 	Address    string     `json:"address"` // as Terraform writes it
 	Deposed    string     `json:"deposed,omitempty"`

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
 
@@ -21,12 +23,13 @@ type stack struct {
 	*Stack
 	provider *cloud.Provider
 	plan     *tf.Plan
-	code     *tf.Configuration
+	code     *load.Code
 	memory   memory
 
-	state    *tf.State
-	warnings []string
-	failure  error
+	state      *tf.State
+	evaluation *tf.Evaluation // of the code, against that state
+	warnings   []string
+	failure    error
 }
 
 func loadStacks(ctx context.Context, options *Options) []*stack {
@@ -39,9 +42,6 @@ func loadStacks(ctx context.Context, options *Options) []*stack {
 		}
 		if s.Code != nil {
 			s.code = tf.Open(s.Code.Sealed)
-		}
-		if s.code != nil && s.plan != nil {
-			s.code = s.code.Given(&s.plan.Configuration)
 		}
 		stacks[i] = s
 	}
@@ -86,6 +86,7 @@ func (s *stack) load(ctx context.Context) (err error) {
 	if loaded == nil || tf.Open(loaded.Sealed) == nil {
 		return errors.New("no state was loaded")
 	}
+	previous := s.state
 	s.state, s.warnings = tf.Open(loaded.Sealed), warnings
 	if s.memory, err = parseMemory(s.Memory); err != nil {
 		return err
@@ -96,7 +97,11 @@ func (s *stack) load(ctx context.Context) (err error) {
 		}
 		s.warnings = append(slices.Clip(s.warnings), "its state holds no resources")
 	}
-	return s.checkPlanBelongs()
+	if err := s.checkPlanBelongs(); err != nil || s.code == nil || s.evaluation != nil && sameResources(previous, s.state) {
+		return err
+	}
+	s.evaluation = nil
+	return s.evaluate(ctx)
 }
 
 // checkEmpty looks for signs that an empty state is what `terraform init` writes under a wrong prefix or workspace.
@@ -105,11 +110,15 @@ func (s *stack) checkEmpty() error {
 	case s.memory.Keyed != "" && s.memory.Keyed != s.digest(value.Null):
 		return errors.New("its state is empty, and is not the one that the open findings came from; " +
 			"restore that state or, if it is gone on purpose, remove the stack")
-	case s.memory.Keyed == "" && s.plan == nil && s.code != nil && len(s.code.Root.Resources)+len(s.code.Root.Calls) > 0:
+	case s.memory.Keyed == "" && s.plan == nil && s.code != nil && declaresAnything(s.code.Root):
 		return errors.New("its state is empty, though its code declares resources; check the backend and the workspace, or apply first")
 	default:
 		return nil
 	}
+}
+
+func declaresAnything(module *load.Module) bool {
+	return len(module.Calls) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(module.Resources)), func(r *load.Resource) bool { return !r.Data })
 }
 
 // recoverInto makes a bug cost one stack or resource, as unchecked, and not the whole run.
@@ -152,12 +161,12 @@ func (s *stack) checkPlanBelongs() error {
 		"audit after the apply, with the state of the same folder and workspace", s.planName(), example)
 }
 
-func (s *stack) intentSources() []string {
+func (s *stack) intentSources(codeGaveIntent bool) []string {
 	sources := []string{}
 	if s.plan != nil {
 		sources = append(sources, "plan")
 	}
-	if s.code != nil {
+	if codeGaveIntent {
 		sources = append(sources, "code")
 	}
 	if len(s.memory.Intents)+len(s.memory.Destroyed) > 0 {

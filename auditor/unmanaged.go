@@ -44,7 +44,7 @@ func (p *pass) findUnmanaged() {
 	}
 	known := p.unsupportedKeys()
 	for _, it := range p.items {
-		known[it.id.Key] = true // a destroyed one that survives has its own finding
+		known[it.id.Key] = known[it.id.Key] || !it.absent // a destroyed one that survives has its own finding
 	}
 	near := p.neighbourhoods()
 	for _, s := range p.stacks {

@@ -1,8 +1,8 @@
 package auditor
 
 import (
-	"slices"
-	"strings"
+	"cmp"
+	"errors"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -16,6 +16,7 @@ type intent struct {
 	caveat      string
 	unplanned   bool // no plan shows it
 	fromCode    bool
+	blameless   bool // nothing shows that an apply is at fault where it is not met
 	kept        *keptIntent
 	hidden      bool // it is known only by a hash, which neither state nor the cloud matches
 }
@@ -28,7 +29,15 @@ func (i intent) metBy(r *fields.Reading, v value.Value) bool { return !i.hidden 
 func (j *judging) Visit(r *fields.Reading) {
 	before := j.out
 	j.decide(r, j.intentFor(r))
-	if err := r.Failure(); err != nil {
+	err := r.Failure()
+	if err != nil && r.Code.Known() && !errors.Is(err, cloud.ErrPending) {
+		// Only the code's spelling may need the lookup, such as an image's family. State alone can then still be compared.
+		j.out, r.Code = before, value.Unknown
+		j.out.codeDoubt = err.Error()
+		j.decide(r, j.intentFor(r))
+		err = r.Failure()
+	}
+	if err != nil {
 		j.out = before
 		j.Unreadable(r.Field(), err)
 	}
@@ -45,14 +54,29 @@ func (j *judging) intentFor(r *fields.Reading) intent {
 	if ask := r.Ask; ask != nil && (!r.After.Known() || !r.Same(ask.Value, r.After)) {
 		return j.asked(ask)
 	}
-	if kept := j.recall(r); kept.exists() && (!planned.exists() || j.planEchoes(r, kept.kept)) {
+	written := writtenIntent(r)
+	if written.exists() && j.After.Known() && (!planned.exists() || !r.Same(written.Value, r.After) || !r.After.Known() && written.Known()) {
+		// The plan was made from this code, and hid it or could not know it yet.
+		written.blameless, written.unplanned = false, planned.Known()
+		return written
+	}
+	kept := j.recall(r)
+	if kept.exists() && (!planned.exists() || j.planEchoes(r, kept.kept)) && (!written.Known() || kept.metBy(r, written.Value)) {
 		return kept
 	}
-	return planned
+	if planned.exists() {
+		planned.Value = planned.SensitiveIf(written.Sensitive())
+		return planned
+	}
+	return written
+}
+
+func writtenIntent(r *fields.Reading) intent {
+	return intent{Value: r.Code, caveat: fields.CodeCaveat, fromCode: true, blameless: true}
 }
 
 func (j *judging) asked(ask *fields.Ask) intent {
-	return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: true, fromCode: j.change == nil || ask.Caveat == fields.CodeCaveat}
+	return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: !ask.Curable, fromCode: j.change == nil || ask.Caveat == fields.CodeCaveat}
 }
 
 // intentPastThePlan is for a field in which state holds neither what the plan found nor what it asked for.
@@ -65,6 +89,9 @@ func (j *judging) intentPastThePlan(r *fields.Reading) intent {
 	}
 	if r.Reserve != nil {
 		return j.asked(r.Reserve)
+	}
+	if written := writtenIntent(r); written.Known() {
+		return written
 	}
 	return j.recall(r)
 }
@@ -83,8 +110,10 @@ func (j *judging) decide(r *fields.Reading, want intent) {
 		j.reportDrift(r, want)
 	case asIntended && !want.metBy(r, r.State):
 		j.reportStale(r, want)
+	case !asIntended && want.blameless && !want.metBy(r, r.State):
+		j.reportDeparture(r, want, asState)
 	case !asIntended && (want.kept != nil || !want.metBy(r, r.State)):
-		if want.reason == "" && j.planChanged(r) && r.Same(r.State, r.Before) {
+		if want.reason == "" && !want.fromCode && j.planChanged(r) && r.Same(r.State, r.Before) {
 			want.caveat = "the apply had no effect or never ran"
 		}
 		j.reportMismatch(r, want, false)
@@ -105,9 +134,12 @@ func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severi
 func (j *judging) reportMismatch(r *fields.Reading, want intent, parentReplaced bool) {
 	difference, assessment := r.Assess(want.Value, true)
 	f := j.fieldFinding(ApplyMismatch, r, want, assessment.Severity)
-	summary, generic := summarize(f, difference, assessment)
+	summary, generic := summarize(f, r, difference, assessment)
 	if want.reason == "" {
-		want.reason = planReason(r, difference, f.Sensitive, generic)
+		want.reason = reasonFor(r, want, difference, f.Sensitive, generic)
+	}
+	if want.fromCode || want.kept != nil && want.kept.FromCode {
+		f.Basis = FromCode
 	}
 	f.explain(summary+"; "+want.reason, want.caveat)
 	parentReplaced = parentReplaced || want.kept != nil && want.kept.ParentReplaced
@@ -120,6 +152,19 @@ func (j *judging) reportMismatch(r *fields.Reading, want intent, parentReplaced 
 	}
 }
 
+// reportDeparture is for a cloud that is not as the code asks, where state is not either.
+func (j *judging) reportDeparture(r *fields.Reading, want intent, absorbed bool) {
+	difference, assessment := r.Assess(want.Value, false)
+	f := j.fieldFinding(Drift, r, want, assessment.Severity)
+	summary, generic := summarize(f, r, difference, assessment)
+	caveat := ""
+	if absorbed {
+		f.Basis, caveat = FromCode, "state has absorbed an edit, or the code is not applied yet"
+	}
+	f.explain(summary+"; "+reasonFor(r, want, difference, f.Sensitive, generic), caveat)
+	j.add(f, &cloud.Case{Situation: cloud.Drifted, Want: want.Value, Got: r.Live, Disruption: r.Disruption, Sensitive: f.Sensitive})
+}
+
 func (j *judging) reportDrift(r *fields.Reading, want intent) {
 	difference, assessment := r.Assess(r.State, false)
 	ignored := j.Code.Ignores(r.Path)
@@ -130,7 +175,7 @@ func (j *judging) reportDrift(r *fields.Reading, want intent) {
 		}
 	}
 	f := j.fieldFinding(Drift, r, want, assessment.Severity)
-	summary, generic := summarize(f, difference, assessment)
+	summary, generic := summarize(f, r, difference, assessment)
 	situation := cloud.Drifted
 	switch {
 	case ignored:
@@ -152,12 +197,12 @@ func (j *judging) reportDrift(r *fields.Reading, want intent) {
 // catches up, or the next run would take the cure for drift.
 func (j *judging) reportStale(r *fields.Reading, want intent) {
 	f := j.fieldFinding(Drift, r, want, fields.Info)
-	f.Message = "the cloud is as intended, and state has not caught up"
+	f.Basis, f.Message = StateBehind, "the cloud is as intended, and state has not caught up"
 	j.add(f, &cloud.Case{Situation: cloud.Stale, Want: want.Value, Got: r.Live, Sensitive: f.Sensitive})
-	if want.reason == "" {
-		want.reason = "the plan asked for something else"
+	if !want.blameless {
+		want.reason = cmp.Or(want.reason, "the plan asked for something else")
+		j.remember(r, want, false)
 	}
-	j.remember(r, want, false)
 }
 
 func lostMembers(it *item, d fields.Difference) []string {
@@ -171,64 +216,4 @@ func lostMembers(it *item, d fields.Difference) []string {
 	default:
 		return nil
 	}
-}
-
-// summarize says how the cloud is. generic is set where that is only the field and its value.
-func summarize(f *finding, d fields.Difference, assessment fields.Assessment) (summary string, generic bool) {
-	switch {
-	case assessment.Summary != "" && (assessment.Discreet || !f.Sensitive):
-		return assessment.Summary, false
-	case f.Sensitive && d.Got.Empty():
-		return f.Field + " is not set", false
-	case f.Sensitive && d.Want.Empty():
-		return f.Field + " is set", false
-	case f.Sensitive:
-		return f.Field + " has another value", false
-	}
-	var clauses []string
-	if len(d.Extra) > 0 {
-		clauses = append(clauses, "has "+fields.Enumerate(d.Extra))
-	}
-	if len(d.Lacking) > 0 {
-		clauses = append(clauses, "lacks "+fields.Enumerate(d.Lacking))
-	}
-	if clauses != nil {
-		return f.Field + " " + strings.Join(clauses, ", and "), false
-	}
-	if d.Got.Empty() && d.Got.Kind() != value.KindBool && d.Got.Kind() != value.KindNumber {
-		return f.Field + " is not set", true
-	}
-	return f.Field + " is " + inWords(d.Got), true
-}
-
-func planReason(r *fields.Reading, d fields.Difference, sensitive, generic bool) string {
-	removal := d.Want.Empty() && !slices.Contains([]value.Kind{value.KindBool, value.KindNumber}, d.Want.Kind()) || len(d.Extra) > 0 && len(d.Lacking) == 0
-	switch {
-	case removal && r.Before.Set():
-		return "the plan removed it"
-	case removal:
-		return "the plan did not ask for it"
-	case d.Got.Empty() && !d.Want.Known():
-		return "the plan asked for one"
-	case !sensitive && d.Want.Known() && (generic || d.Want.Kind() == value.KindString):
-		return "the plan asked for " + inWords(d.Want)
-	default:
-		return "the plan asked for something else"
-	}
-}
-
-func inWords(v value.Value) string {
-	const longest = 120
-	switch {
-	case v.Kind() == value.KindBool || v.Kind() == value.KindNumber:
-		return v.Text()
-	case v.Empty():
-		return "none"
-	case v.Kind() == value.KindList:
-		return fields.Enumerate(v.Texts())
-	}
-	if text := []rune(v.Text()); len(text) > longest {
-		return `"` + string(text[:longest]) + `…"`
-	}
-	return `"` + v.Text() + `"`
 }

@@ -12,6 +12,8 @@ stacks:
     dir: infra/apps                   # its backend block finds the state
     workspace: prod
     backend_config: [bucket=acme-tfstate]
+    var_files: [envs/prod.tfvars]     # starts at dir; [] says that the variables' defaults count
+    vars: {region: europe-west1}
     impersonate: auditor@acme-apps.iam.gserviceaccount.com
   - name: teams                       # one stack for each match, such as teams/search/default.tfstate
     state: gs://acme-tfstate/teams/**/*.tfstate

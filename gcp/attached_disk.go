@@ -37,6 +37,7 @@ func attachedDiskType() auditedType {
 			fields.Choice("interface", low, diskInterface).IfSet().Replaces(),
 			diskMode(),
 		},
+		omitted: fields.Omissions{Computed: "device_name"},
 	}
 }
 

@@ -42,6 +42,48 @@ var knownFaults = []knownFault{
 		Issue:      providerIssues + "14270",
 		Workaround: `Write the ranges that you mean, such as ["0.0.0.0/0"], or clear them with gcloud.`,
 	}},
+	{func(c *cloud.Case, s *fields.Subject) bool {
+		return mismatchIn(c, firewallTypeName, "source_ranges") && keptTheWorld(s)
+	}, cloud.Cause{
+		Summary:    "When a lone 0.0.0.0/0 is replaced by another range, the provider plans and sends both.",
+		Issue:      providerIssues + "29230",
+		Workaround: "Apply a second time, or set the ranges with gcloud.",
+	}},
+	{func(c *cloud.Case, s *fields.Subject) bool {
+		return mismatchIn(c, "google_compute_subnetwork", "log_config") && hasFlowLogsFlag(s) && c.Want.True()
+	}, cloud.Cause{
+		Summary: "The provider hides a new log_config block from the plan unless enable_flow_logs is set too.",
+		Issue:   providerIssues + "21950", FixedIn: "6.28.0",
+		Workaround: "Upgrade the provider, or set enable_flow_logs = true.",
+	}},
+	{func(c *cloud.Case, s *fields.Subject) bool {
+		return mismatchIn(c, "google_compute_subnetwork", "log_config") && hasFlowLogsFlag(s)
+	}, cloud.Cause{
+		Summary: "enable_flow_logs is computed, so deleting log_config plans no change and the logs stay on.",
+		Issue:   providerIssues + "22289", FixedIn: "7.0.0",
+		Workaround: "Set enable_flow_logs = false, or turn the logs off with gcloud.",
+	}},
+	{func(c *cloud.Case, _ *fields.Subject) bool {
+		return c.Situation == cloud.Mismatched && strings.HasPrefix(c.Field, "labels.") && c.Want.Set() && c.Want.Text() == "" && c.Got.Set()
+	}, cloud.Cause{
+		Summary:    "The provider takes a label whose value becomes empty for one that has not changed.",
+		Issue:      providerIssues + "16750",
+		Workaround: "Remove the label in one apply and add it in the next, or give it a value.",
+	}},
+	{func(c *cloud.Case, _ *fields.Subject) bool {
+		return mismatchIn(c, "google_compute_network", "bgp_always_compare_med") && c.Got.True()
+	}, cloud.Cause{
+		Summary: "The provider leaves false out of its update, so the setting stays true however often it is applied.",
+		Issue:   "https://github.com/GoogleCloudPlatform/magic-modules/pull/14424", FixedIn: "6.43.0",
+		Workaround: "Upgrade the provider, or turn it off with gcloud.",
+	}},
+	{func(c *cloud.Case, s *fields.Subject) bool {
+		return mismatchIn(c, "google_project_iam_custom_role", "stage") && s.Created && c.Want.Text() == alpha
+	}, cloud.Cause{
+		Summary:    "The provider drops the stage ALPHA from the plan of a new role, and creates the role as GA.",
+		Issue:      providerIssues + "8443",
+		Workaround: "A second apply cures it.",
+	}},
 	{func(c *cloud.Case, _ *fields.Subject) bool {
 		return c.ParentReplaced && strings.Contains(c.Resource, "/instances/")
 	}, cloud.Cause{
@@ -65,6 +107,10 @@ func (s *session) Diagnose(c *cloud.Case, subject *fields.Subject) (*cloud.Cause
 		}
 	}
 	return nil, fix(c, subject)
+}
+
+func mismatchIn(c *cloud.Case, resourceType, field string) bool {
+	return c.Situation == cloud.Mismatched && c.Object.Type == resourceType && c.Field == field
 }
 
 func accountWasDropped(c *cloud.Case, s *fields.Subject) bool {

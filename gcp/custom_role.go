@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/api/iam/v1"
@@ -45,13 +46,23 @@ func customRoleType() auditedType {
 		access: []access{customRoles.access}, missing: high,
 		rows: []fields.Row[*iam.Role]{
 			fields.Texts("permissions", high, func(r *iam.Role) []string { return r.IncludedPermissions }),
-			// ALPHA is the enum's zero, which the API leaves out.
-			fields.Choice("stage", low, func(r *iam.Role) string { return r.Stage }).Default(value.String("ALPHA")).Grade(gradeStage),
+			fields.Choice("stage", low, func(r *iam.Role) string { return cmp.Or(r.Stage, alpha) }).View(wantedStage).Grade(gradeStage),
 			fields.Text("title", low, func(r *iam.Role) string { return r.Title }),
 			fields.Text("description", low, func(r *iam.Role) string { return r.Description }),
 		},
+		omitted: fields.Omissions{Defaults: map[string]value.Value{"stage": value.String("GA")}},
 		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "deleted name")},
 	}
+}
+
+// alpha is the enum's zero, which the API leaves out, and the provider too.
+const alpha = "ALPHA"
+
+func wantedStage(role value.Value) value.Value {
+	if role.Get("stage").Empty() {
+		return value.String(alpha)
+	}
+	return role.Get("stage")
 }
 
 func gradeStage(_ *iam.Role, d fields.Difference) fields.Assessment {

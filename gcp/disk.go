@@ -77,6 +77,10 @@ func diskType() auditedType {
 				return d.Get("guest_os_features").Map(func(feature value.Value) value.Value { return feature.Get("type") })
 			}, "guest_os_features.type").Chosen().StateOnly().Replaces(),
 		),
+		omitted: fields.Omissions{
+			Computed: "access_mode enable_confidential_compute guest_os_features licenses physical_block_size_bytes provisioned_iops provisioned_throughput size",
+			Defaults: map[string]value.Value{"type": value.String("pd-standard")},
+		},
 		excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, `creation_timestamp disk_id label_fingerprint last_attach_timestamp last_detach_timestamp users
 				source_disk_id source_image_id source_instant_snapshot_id source_snapshot_id disk_encryption_key.sha256`),

@@ -43,10 +43,13 @@ func stateForm(state value.Value) ruleForm {
 func (f ruleForm) reverted(c *cloud.Case) (ruleForm, bool) {
 	switch c.Situation {
 	case cloud.Gone:
-		return stateForm(c.Want), true
+		form := stateForm(c.Want)
+		return form, c.Resource != "" && !slices.ContainsFunc(slices.Collect(maps.Values(form)), func(v value.Value) bool {
+			return v.Kind() != value.KindAbsent && !v.WhollyKnown()
+		})
 	case cloud.Survived, cloud.Strayed:
 		return nil, f != nil
-	case cloud.Stale:
+	case cloud.Stale, cloud.Unimported:
 		return f, false
 	}
 	held, shapesTraffic := f[c.Field]
@@ -160,7 +163,7 @@ func (s *session) liveForm(name string) ruleForm {
 }
 
 func (s *session) reverted(c *cloud.Case) (ruleForm, bool) {
-	if c.Object.Type != firewallTypeName {
+	if c.Object.Type != firewallTypeName || c.Resource == "" {
 		return nil, false
 	}
 	return s.liveForm(c.Resource).reverted(c)

@@ -54,6 +54,7 @@ type TypeInfo struct {
 	Permissions []string
 	Missing     fields.Severity
 	Coverage    []fields.Coverage
+	Omitted     fields.Omissions
 }
 
 // Types describes the audited types, by name.
@@ -61,7 +62,7 @@ func Types() []TypeInfo {
 	var all []TypeInfo
 	for _, name := range slices.Sorted(maps.Keys(types())) {
 		d := types()[name].describe()
-		all = append(all, TypeInfo{d.name, d.keys, permissionsOf(d.access...), d.missing, d.coverage()})
+		all = append(all, TypeInfo{d.name, d.keys, permissionsOf(d.access...), d.missing, d.coverage(), d.omitted})
 	}
 	return all
 }

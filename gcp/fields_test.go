@@ -29,6 +29,11 @@ func everyType(t *testing.T) *audittest.Scene {
 	s.EditLive("disks/data", "sourceSnapshot", snapshot, "architecture", `"X86_64"`, "sourceStorageObject", `"gs://acme/disk.tar.gz"`)
 	s.EditState("google_compute_subnetwork.app", "ip_collection", collection)
 	s.EditLive("subnetworks/app", "ipCollection", collection)
+	s.EditCode(
+		`labels = { role = "boot" }`, `labels = { role = "boot" }`+"\nreplica_zones = "+zones,
+		`disk_type         = "pd-balanced"`, `disk_type = "pd-balanced"`+"\nsource_snapshot = "+snapshot,
+		`name   = "data"`, `name = "data"`+"\narchitecture = \"X86_64\"\nsource_storage_object = \"gs://acme/disk.tar.gz\"\nsnapshot = "+snapshot,
+		`ip_cidr_range = "10.10.0.0/20"`, `ip_cidr_range = "10.10.0.0/20"`+"\nip_collection = "+collection)
 	return s
 }
 

@@ -59,11 +59,15 @@ func firewallType() auditedType {
 			fields.Text("log_config", medium, firewallLogging).As(loggingMode).View(wantedLogging, "log_config.metadata", "enable_logging"),
 			fields.Text("description", low, func(f *firewall) string { return f.Description }),
 		},
+		omitted: fields.Omissions{Computed: "destination_ranges direction"},
 		excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, "creation_timestamp"),
 			fields.Excused(fields.InputOnly, "params"),
 		},
-		asks: removedRanges, remarks: pointlessSources,
+		asks: func(s *fields.Subject, f *firewall) []fields.Ask {
+			return append(removedRanges(s, f), narrowedRange(s)...)
+		},
+		remarks: pointlessSources,
 	}
 }
 
@@ -161,8 +165,12 @@ func firewallLogging(f *firewall) string {
 
 func wantedLogging(rule value.Value) value.Value {
 	mode := rule.At("log_config", "0", "metadata")
-	if !mode.Set() && rule.Get("enable_logging").True() {
+	switch deprecated := rule.Get("enable_logging"); {
+	case mode.Set():
+	case deprecated.True():
 		return value.String(loggingOn)
+	case deprecated.Kind() == value.KindUnknown && rule.Get("id").Kind() == value.KindNull: // in a plan, which has an id, it is only computed
+		return value.Unknown
 	}
 	return mode
 }
@@ -214,6 +222,22 @@ func removedRanges(s *fields.Subject, f *firewall) []fields.Ask {
 		})
 	}
 	return asks
+}
+
+// narrowedRange opts in a range that was written in place of a lone 0.0.0.0/0. The provider plans both.
+func narrowedRange(s *fields.Subject) []fields.Ask {
+	written, caveat := s.Written("source_ranges")
+	if !keptTheWorld(s) || written.Kind() != value.KindList || !written.WhollyKnown() || slices.ContainsFunc(written.Texts(), isWorld) ||
+		len(slices.DeleteFunc(s.After.Get("source_ranges").Texts(), isWorld)) != written.Len() {
+		return nil
+	}
+	return []fields.Ask{{Path: []string{"source_ranges"}, Value: written, Source: "the code no longer has that range", Caveat: caveat, Curable: true}}
+}
+
+// keptTheWorld reports a plan that puts other ranges beside a rule's lone 0.0.0.0/0.
+func keptTheWorld(s *fields.Subject) bool {
+	planned := s.After.Get("source_ranges").Texts()
+	return slices.Equal(s.Before.Get("source_ranges").Texts(), []string{everyIPv4}) && len(planned) > 1 && slices.Contains(planned, everyIPv4)
 }
 
 // noElements is not met by false or 0, which is what the variable of a conditional in a plan gives.

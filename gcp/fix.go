@@ -12,7 +12,10 @@ import (
 
 // fix gives a gcloud command where Terraform cannot put it right, and otherwise a targeted apply.
 func fix(c *cloud.Case, s *fields.Subject) *cloud.Fix {
-	f := &cloud.Fix{Console: consoleLink(c.Object.Type, c.Resource)}
+	f := &cloud.Fix{}
+	if c.Resource != "" {
+		f.Console = consoleLink(c.Object.Type, c.Resource)
+	}
 	switch {
 	case accountWasDropped(c, s) && c.Want.Set() && !c.Sensitive:
 		f.Command = gcloud(c, "instances", "set-service-account", "--service-account="+c.Want.Text(), "--no-scopes")
@@ -48,6 +51,8 @@ func terraformFix(f *cloud.Fix, c *cloud.Case) {
 	target := "-target=" + c.Object.Address
 	switch {
 	case c.Situation == cloud.Hazardous: // only a change to the code helps
+	case c.Situation == cloud.Unimported:
+		f.Warning = "If no import or moved block waits for its apply, add one: Terraform would try to create it a second time."
 	case c.Situation == cloud.Survived:
 		f.Warning = "Terraform no longer knows this resource. Check that it is unused before you delete it."
 		if collection, ok := map[string]string{firewallTypeName: "firewall-rules", instanceTypeName: "instances", fromTemplateTypeName: "instances"}[c.Object.Type]; ok {

@@ -67,7 +67,7 @@ func newCallPolicy(options Options) (*callPolicy, error) {
 }
 
 func (policy *callPolicy) cloud() *auditor.Cloud {
-	provider := &cloud.Provider{Types: map[string]cloud.Type{}, Open: func() cloud.Session {
+	provider := &cloud.Provider{Types: map[string]cloud.Type{}, Code: reading{}, Open: func() cloud.Session {
 		return newSession(newClients(&transport{callPolicy: policy}), policy.concurrency)
 	}}
 	for name, audited := range types() {

@@ -73,7 +73,7 @@ func iamType(parent iamParent, form iamForm) auditedType {
 			}
 			return withProjectNumber(s, &claimed{policy: held, Claim: id.Claim})
 		},
-		access: []access{parent.policies.access}, missing: high,
+		access: []access{parent.policies.access}, missing: high, presence: map[string]string{"_iam_member": "member"}[form.suffix],
 		rows:    []fields.Row[*claimed]{form.row},
 		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "etag")},
 		remarks: unseenEvictions,

@@ -79,6 +79,11 @@ func instanceType() *resourceType[vm] {
 			}).As(kmsKey).Chosen().Replaces(),
 			fields.From(func(v *vm) *vm { return v }, vmDiskRows()...).When(disksListed),
 		},
+		omitted: fields.Omissions{
+			Computed: machineComputed + vmDisksComputed + ` guest_accelerator instance_encryption_key.kms_key_self_link min_cpu_platform reservation_affinity
+				network_interface.network_ip`,
+			Defaults: machineDefaults("boot_disk"),
+		},
 		excused: [][]fields.Coverage{
 			machineExcuses, vmDiskExcuses,
 			fields.Excused(fields.OutputOnly, "cpu_platform label_fingerprint instance_encryption_key.sha256"),

@@ -53,6 +53,12 @@ var vmDiskExcuses = slices.Concat(
 		boot_disk.initialize_params.source_image_encryption_key boot_disk.initialize_params.source_snapshot_encryption_key`),
 )
 
+const vmDisksComputed = `attached_disk.device_name attached_disk.kms_key_self_link scratch_disk.device_name
+	boot_disk.device_name boot_disk.guest_os_features boot_disk.kms_key_self_link boot_disk.source boot_disk.initialize_params
+	boot_disk.initialize_params.architecture boot_disk.initialize_params.image boot_disk.initialize_params.labels
+	boot_disk.initialize_params.provisioned_iops boot_disk.initialize_params.provisioned_throughput
+	boot_disk.initialize_params.resource_policies boot_disk.initialize_params.size boot_disk.initialize_params.snapshot boot_disk.initialize_params.type`
+
 func deviceName(a *attachment) string    { return a.DeviceName }
 func diskInterface(a *attachment) string { return a.Interface }
 

@@ -22,6 +22,7 @@ func instanceFromTemplateType() auditedType {
 	t.needs = append(t.needs, "source_instance_template")
 	t.access = append(t.access, templates.access)
 	t.excused = append(t.excused, fields.Excused(fields.InputOnly, "source_instance_template"))
+	t.omitted = fields.Omissions{AllComputed: true}
 	t.read = readVMAndTemplate
 	t.asks = func(s *fields.Subject, v *vm) []fields.Ask {
 		return slices.Concat(droppedAccount(s), removedAccessConfigs(s), inherited(s, v))

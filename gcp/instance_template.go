@@ -56,6 +56,12 @@ func templateType(where place) auditedType {
 				fields.Each("disk", medium, func(m *machine) []*attachment { return m.Disks }, "device_name", deviceName, templateDiskRows()...).Keyed(fields.Exact),
 			)...),
 		},
+		omitted: fields.Omissions{
+			Computed: machineComputed + ` disk.architecture disk.boot disk.device_name disk.disk_size_gb disk.disk_type disk.interface disk.mode
+				disk.provisioned_iops disk.provisioned_throughput disk.source_image disk.type
+				network_interface.access_config.public_ptr_domain_name network_interface.ipv6_access_config.public_ptr_domain_name`,
+			Defaults: machineDefaults("disk"),
+		},
 		excused: [][]fields.Coverage{
 			machineExcuses,
 			fields.Excused(fields.OutputOnly, "numeric_id"),
@@ -68,6 +74,8 @@ func templateType(where place) auditedType {
 	if where == global {
 		t.name, t.keys = "google_compute_instance_template", []string{"project", "name", "self_link"}
 		t.excused = append(t.excused, fields.Excused(fields.OutputOnly, "self_link_unique"), fields.Excused(fields.TerraformOnly, "region"))
+	} else {
+		t.omitted.Computed += " network_interface.ipv6_access_config"
 	}
 	return t
 }

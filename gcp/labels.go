@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/value"
 )
 
 // labels audits a resource's labels. From provider 5 on, Terraform owns only the keys that it set.
@@ -11,8 +12,9 @@ func labels[L any](live func(L) map[string]string) fields.Row[L] {
 	return fields.Map[L]{
 		Name: "labels", Severity: low, Live: live,
 		Sources: []string{"effective_labels", "terraform_labels", "labels"}, PlanSources: []string{"terraform_labels", "labels"},
+		Shared: func(state value.Value) bool { return state.Get("effective_labels").Known() },
 		Grade: func(_ L, d fields.Difference) fields.Assessment {
-			owned := d.Parent.At("labels", d.Key).Set() || d.Parent.At("terraform_labels", d.Key).Set()
+			owned := d.Stated || d.Parent.At("labels", d.Key).Set() || d.Parent.At("terraform_labels", d.Key).Set()
 			shared := d.Parent.Get("effective_labels").Known() || strings.HasPrefix(d.Key, "goog-")
 			if d.Mismatch || owned || !shared {
 				return fields.Assessment{}
@@ -20,4 +22,22 @@ func labels[L any](live func(L) map[string]string) fields.Row[L] {
 			return fields.Assessment{Severity: info, Discreet: true, Summary: "the label " + d.Key + ", which Terraform does not manage, is not as state last saw it"}
 		},
 	}.Row()
+}
+
+// emptiedLabels opts in a label that is written as "". The provider takes that for no change, and the old value stays.
+func emptiedLabels(s *fields.Subject) (asks []fields.Ask) {
+	blank := func(label value.Value) bool { return label.Kind() == value.KindString && label.Empty() }
+	written, caveat := s.Written("labels")
+	for _, label := range s.State.Get("terraform_labels").Members() {
+		asked, doubt := written.Get(label.Key), caveat
+		if planned := s.After.At("labels", label.Key); blank(planned) && s.Before.At("labels", label.Key).Set() {
+			asked, doubt = planned, ""
+		}
+		if label.Value.Set() && blank(asked) {
+			asks = append(asks, fields.Ask{
+				Path: []string{"labels", label.Key}, Value: value.Blank.SensitiveIf(asked.Sensitive()), Source: "the code gives it an empty value", Caveat: doubt,
+			})
+		}
+	}
+	return asks
 }

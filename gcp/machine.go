@@ -73,6 +73,22 @@ type (
 var machineExcuses = fields.Excused(fields.OutputOnly, `creation_timestamp metadata_fingerprint tags_fingerprint
 	network_interface.name network_interface.ipv6_access_type network_interface.parent_nic_name`)
 
+const machineComputed = `confidential_instance_config scheduling scheduling.on_host_maintenance scheduling.provisioning_model
+	service_account.email shielded_instance_config network_interface.igmp_query network_interface.internal_ipv6_prefix_length
+	network_interface.ipv6_address network_interface.network network_interface.network_attachment network_interface.stack_type
+	network_interface.subnetwork network_interface.subnetwork_project network_interface.access_config.nat_ip
+	network_interface.access_config.network_tier network_interface.ipv6_access_config.external_ipv6
+	network_interface.ipv6_access_config.external_ipv6_prefix_length network_interface.ipv6_access_config.name `
+
+// machineDefaults takes the name of the block that holds the boot disk.
+func machineDefaults(disk string) map[string]value.Value {
+	on := value.Bool(true)
+	return map[string]value.Value{
+		disk + ".auto_delete": on, "scheduling.automatic_restart": on,
+		"shielded_instance_config.enable_vtpm": on, "shielded_instance_config.enable_integrity_monitoring": on,
+	}
+}
+
 // infoIfOmitted is for an attribute that Google may fill in at any time, as when a VM restarts.
 func infoIfOmitted[L any](_ L, d fields.Difference) fields.Assessment {
 	if d.Want.Empty() {

@@ -54,7 +54,7 @@ func droppedAccount(s *fields.Subject) []fields.Ask {
 	email := written.At("0", "email")
 	// From a plan, a reference may be only a part of the email.
 	isEmail := strings.Contains(email.Text(), "@") || email.Text() == "default"
-	if !isEmail || s.State.At(accountPath...).Set() || s.After.At(accountPath...).Set() ||
+	if !isEmail || written.At("0", "scopes").Set() || s.State.At(accountPath...).Set() || s.After.At(accountPath...).Set() ||
 		s.Before.At(accountPath...).Set() && s.After.Get("service_account").Empty() {
 		return nil
 	}

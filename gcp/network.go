@@ -53,6 +53,10 @@ func networkType() auditedType {
 				fields.Choice("bgp_inter_region_cost", low, func(r *routing) string { return r.BgpInterRegionCost }).Default(value.String("DEFAULT")).Chosen(),
 			),
 		},
+		omitted: fields.Omissions{
+			Computed: "bgp_always_compare_med bgp_best_path_selection_mode bgp_inter_region_cost internal_ipv6_range mtu routing_mode",
+			Defaults: map[string]value.Value{"auto_create_subnetworks": value.Bool(true)},
+		},
 		excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, "gateway_ipv4 network_id numeric_id"),
 			fields.Excused(fields.InputOnly, "params"),

@@ -34,7 +34,7 @@ func projectMetadataType() auditedType {
 		identify: func(s *session, values value.Value) (cloud.Identity, error) {
 			return s.identifyProjectPart(values, "metadata")
 		},
-		read: from(computeProjects), access: []access{computeProjects.access},
+		read: from(computeProjects), access: []access{computeProjects.access}, missing: medium,
 		rows: []fields.Row[*compute.Project]{
 			metadata(func(p *compute.Project) *compute.Metadata { return p.CommonInstanceMetadata }, nil),
 		},

@@ -1,11 +1,7 @@
 package gcp_test
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,8 +11,8 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
 	"github.com/driftaudit/driftaudit/internal/audittest"
-	"github.com/driftaudit/driftaudit/internal/fakegcp"
 	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/tofutest"
 )
 
 // notRefreshed lists what Google returns and the provider copies from the code instead. There the auditor sees more than Terraform.
@@ -29,50 +25,10 @@ var notRefreshed = []string{
 	"google_compute_attached_disk.logs interface",
 }
 
-// realProvider returns a function that has OpenTofu and the Google provider refresh a state against the scene's cloud.
-func realProvider(t *testing.T, s *scene) func(state []byte) []byte {
+// realProvider returns a folder in which OpenTofu and the Google provider run the scene's code against its cloud.
+func realProvider(t *testing.T, s *scene) *tofutest.Folder {
 	t.Helper()
-	tofu, err := exec.LookPath("tofu")
-	plugins := os.Getenv("DRIFTAUDIT_PROVIDER_DIR")
-	if err != nil || plugins == "" {
-		const missing = "it needs tofu on PATH, and DRIFTAUDIT_PROVIDER_DIR"
-		if os.Getenv("DRIFTAUDIT_REQUIRE_TOOLS") != "" {
-			t.Fatal(missing)
-		}
-		t.Skip(missing)
-	}
-	dir := t.TempDir()
-	write := func(name string, text []byte) {
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	read := func(path string) []byte {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return text
-	}
-	run := func(arguments ...string) {
-		command := exec.CommandContext(t.Context(), tofu, append(arguments, "-no-color")...)
-		command.Dir, command.Env = dir, append(fakegcp.Environment(s.URL), "HOME="+dir)
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("tofu %s: %v\n%s", arguments[0], err, output[max(len(output)-3000, 0):])
-		}
-	}
-	write("main.tf", read(filepath.Join(s.Dir, "main.tf")))
-	write("versions.tf", []byte(`terraform {
-  required_providers {
-    google = { source = "registry.terraform.io/hashicorp/google" }
-  }
-}`))
-	run("init", "-plugin-dir="+plugins)
-	return func(state []byte) []byte {
-		write("terraform.tfstate", bytes.ReplaceAll(state, []byte("registry.opentofu.org"), []byte("registry.terraform.io")))
-		run("apply", "-refresh-only", "-auto-approve")
-		return read(filepath.Join(dir, "terraform.tfstate"))
-	}
+	return tofutest.Google(t, s.URL, tofutest.Files{"main.tf": tofutest.Read(t, s.Dir, "main.tf")})
 }
 
 // rounds groups the changes, since a refresh takes seconds. One that adds, removes or swaps a part would hide others, so it shares its round with none on its resource.
@@ -156,7 +112,7 @@ func answeredFor(place string, findings []auditor.Finding) bool {
 
 func TestTheAuditorAgreesWithTheRealProvider(t *testing.T) {
 	s := everyType(t)
-	refresh := realProvider(t, s)
+	refresh := realProvider(t, s).Refresh
 	baseline := refresh(s.State)
 	if before, after := gjson.GetBytes(s.State, "resources.#").Int(), gjson.GetBytes(baseline, "resources.#").Int(); before != after {
 		t.Fatalf("the provider found %d of %d resources", after, before)
@@ -165,10 +121,7 @@ func TestTheAuditorAgreesWithTheRealProvider(t *testing.T) {
 	audittest.Expect(t, s.Audit(audittest.StateOnly))
 
 	for i, round := range rounds() {
-		original := map[string][]byte{}
-		for _, path := range s.Cloud.Paths() {
-			original[path] = s.Cloud.Get(path)
-		}
+		restore := s.Snapshot()
 		for _, c := range round {
 			s.EditLive(c.answer, c.edits...)
 		}
@@ -194,8 +147,6 @@ func TestTheAuditorAgreesWithTheRealProvider(t *testing.T) {
 				t.Errorf("round %d: a state that the provider has just read gives %s %s: %s", i, f.Address, f.Field, f.Message)
 			}
 		}
-		for path, answer := range original {
-			s.Cloud.Put(path, answer)
-		}
+		restore()
 	}
 }

@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -27,11 +28,22 @@ var serviceAccounts = &collection[iam.ServiceAccount]{
 // accountKey is the same however an account's project is written, and can be made from a member's email.
 func accountKey(email string) string { return "projects/-/serviceAccounts/" + strings.ToLower(email) }
 
+// emailOf is the email that Google gives an account, or "" where that cannot be told. A project's id may be DOMAIN:NAME.
+func emailOf(account, project string) string {
+	if account == "" || project == "" || isNumber(project) {
+		return ""
+	}
+	if domain, name, scoped := strings.Cut(project, ":"); scoped {
+		project = name + "." + domain
+	}
+	return account + "@" + project + ".iam.gserviceaccount.com"
+}
+
 func serviceAccountType() auditedType {
 	return &resourceType[iam.ServiceAccount]{
 		name: "google_service_account", keys: []string{"project", "account_id", "email"},
 		identify: func(s *session, values value.Value) (cloud.Identity, error) {
-			email := strings.ToLower(values.Get("email").Text())
+			email := strings.ToLower(cmp.Or(values.Get("email").Text(), emailOf(values.Get("account_id").Text(), values.Get("project").Text())))
 			name, err := s.withProjectID("projects/"+values.Get("project").Text()+"/serviceAccounts/"+email, 4)
 			return cloud.Identity{Resource: name, Key: accountKey(email)}, err
 		},

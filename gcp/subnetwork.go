@@ -68,16 +68,23 @@ func subnetworkType() auditedType {
 				fields.Text("filter_expr", medium, func(l *flowLogs) string { return l.FilterExpr }).Default(value.String("true")),
 				fields.Choice("metadata", low, func(l *flowLogs) string { return l.Metadata }).Chosen(),
 				fields.Texts("metadata_fields", low, func(l *flowLogs) []string { return l.MetadataFields }),
-			).Chosen().When(func(subject *fields.Subject, s *subnetwork) (bool, error) { // Google keeps these while the logs are off
+			).Chosen().Switched().When(func(subject *fields.Subject, s *subnetwork) (bool, error) { // Google keeps these while the logs are off
 				return flowLogsOn(s) && subject.State.Get("log_config").Set(), nil
 			}),
+		},
+		omitted: fields.Omissions{
+			Computed: `allow_subnet_cidr_routes_overlap external_ipv6_prefix internal_ipv6_prefix ip_cidr_range private_ip_google_access
+				private_ipv6_google_access purpose secondary_ip_range secondary_ip_range.ip_cidr_range stack_type`,
+			Defaults: map[string]value.Value{"log_config.flow_sampling": value.Float(0.5), "log_config.metadata": value.String("INCLUDE_ALL_METADATA")},
 		},
 		excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, "creation_timestamp fingerprint gateway_address ipv6_cidr_range ipv6_gce_endpoint state subnetwork_id"),
 			fields.Excused(fields.InputOnly, "params"),
 			fields.Excused(fields.TerraformOnly, "send_secondary_ip_range_if_empty"),
 		},
-		asks: removedSecondaryRanges,
+		asks: func(s *fields.Subject, _ *subnetwork) []fields.Ask {
+			return append(removedSecondaryRanges(s), switchedFlowLogs(s)...)
+		},
 	}
 }
 
@@ -92,7 +99,7 @@ func notGKEs(secondaryRange string) bool { return !strings.HasPrefix(secondaryRa
 
 // removedSecondaryRanges opts in the deletion of the last block, which plans nothing unless
 // send_secondary_ip_range_if_empty is set.
-func removedSecondaryRanges(s *fields.Subject, _ *subnetwork) []fields.Ask {
+func removedSecondaryRanges(s *fields.Subject) []fields.Ask {
 	recorded := wantedRanges("secondary_ip_range", "range_name")(s.State).Texts()
 	if s.Code.Get("secondary_ip_range").Kind() != value.KindAbsent || s.Planned.Get("secondary_ip_range").Set() || !slices.ContainsFunc(recorded, notGKEs) {
 		return nil
@@ -115,9 +122,31 @@ func flowLogsOn(s *subnetwork) bool { return orEmpty(s.LogConfig).Enable }
 func wantedFlowLogs(s value.Value) value.Value {
 	if config := s.Get("log_config"); !config.Known() {
 		return config
+	} else if !config.Set() && s.Get("enable_flow_logs").Kind() == value.KindUnknown && s.Get("id").Kind() == value.KindNull {
+		return value.Unknown
 	}
 	return value.Bool(s.Get("log_config").Set() || s.Get("enable_flow_logs").True())
 }
+
+// switchedFlowLogs opts in a log_config block that was added or deleted. The providers that have
+// enable_flow_logs go by that alone, and as it is computed, they plan nothing.
+func switchedFlowLogs(s *fields.Subject) []fields.Ask {
+	written, caveat := s.Written("log_config")
+	flag, _ := s.Written("enable_flow_logs")
+	path := []string{"log_config"}
+	switch {
+	case !hasFlowLogsFlag(s) || flag.Kind() != value.KindAbsent && flag.Kind() != value.KindNull:
+		return nil
+	case written.Set() && s.After.Get("log_config").Empty():
+		return []fields.Ask{{Path: path, Value: value.Bool(true), Source: "the code has a log_config", Caveat: caveat}}
+	case s.Code.Get("log_config").Kind() == value.KindAbsent && !written.Set() && s.State.Get("enable_flow_logs").True():
+		return []fields.Ask{{Path: path, Value: value.Bool(false), Source: "the code has no log_config", Caveat: fields.CodeCaveat}}
+	default:
+		return nil
+	}
+}
+
+func hasFlowLogsFlag(s *fields.Subject) bool { return s.State.Get("enable_flow_logs").Known() }
 
 func gradeFlowLogs(s *subnetwork, _ fields.Difference) fields.Assessment {
 	if flowLogsOn(s) {

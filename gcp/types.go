@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
@@ -44,6 +45,9 @@ type resourceType[L any] struct {
 
 	rows    []fields.Row[*L]
 	excused [][]fields.Coverage
+	omitted fields.Omissions
+	// presence is as in cloud.Type.
+	presence string
 
 	// asks gives the intent of the fields that opt in to what was written.
 	asks func(*fields.Subject, *L) []fields.Ask
@@ -51,12 +55,18 @@ type resourceType[L any] struct {
 	remarks func(*inquiry, *L)
 	// remains is for a type that is only a part of what read returns.
 	remains func(live *L, destroyed value.Value) (bool, []cloud.Grant)
+
+	prepare   sync.Once
+	complete  func(written value.Value) value.Value
+	arguments map[string]bool // those at the top that identify it, or are audited
 }
 
 // auditedType is a resourceType without its live form.
 type auditedType interface {
 	attributes() cloud.Type
 	describe() description
+	audits(argument string) bool
+	completed(written value.Value) value.Value
 	identifyIn(*session, value.Value) (cloud.Identity, error)
 	inspect(*session, cloud.Identity, *fields.Subject, fields.Visitor) (cloud.Inspection, error)
 	remainsIn(*session, cloud.Identity, value.Value) (bool, []cloud.Grant, error)
@@ -69,6 +79,7 @@ type description struct {
 	access   []access
 	missing  fields.Severity
 	coverage func() []fields.Coverage
+	omitted  fields.Omissions
 }
 
 // inquiry is one inspection of one resource.
@@ -87,14 +98,34 @@ func from[L any](c *collection[L]) func(*session, cloud.Identity, value.Value) (
 }
 
 func (t *resourceType[L]) attributes() cloud.Type {
-	return cloud.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs)}
+	return cloud.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs), Missing: t.missing, Presence: t.presence}
 }
 
 func (t *resourceType[L]) describe() description {
 	return description{t.name, t.keys, t.access, t.missing, func() []fields.Coverage {
 		everywhere := fields.Excused(fields.TerraformOnly, "id timeouts deletion_policy")
 		return slices.Concat(fields.Describe(t.rows), slices.Concat(t.excused...), everywhere)
-	}}
+	}, t.omitted}
+}
+
+func (t *resourceType[L]) prepared() *resourceType[L] {
+	t.prepare.Do(func() {
+		t.complete, t.arguments = t.omitted.Completer(), map[string]bool{}
+		for _, key := range t.keys {
+			t.arguments[key] = true
+		}
+		for _, covered := range fields.Describe(t.rows) {
+			name, _, _ := strings.Cut(covered.Path, ".")
+			t.arguments[name] = true
+		}
+	})
+	return t
+}
+
+func (t *resourceType[L]) audits(argument string) bool { return t.prepared().arguments[argument] }
+
+func (t *resourceType[L]) completed(written value.Value) value.Value {
+	return t.prepared().complete(written)
 }
 
 func (t *resourceType[L]) identifyIn(s *session, values value.Value) (cloud.Identity, error) {
@@ -118,11 +149,12 @@ func (t *resourceType[L]) inspect(s *session, id cloud.Identity, subject *fields
 }
 
 func (t *resourceType[L]) allAsks(subject *fields.Subject, live *L) []fields.Ask {
+	asks := emptiedLabels(subject)
 	if t.asks == nil {
-		return nil
+		return asks
 	}
-	asks := t.asks(subject, live)
-	if subject.After.Known() && subject.Code.Block != nil {
+	asks = append(asks, t.asks(subject, live)...)
+	if subject.After.Known() && subject.Code.GivesIntent() {
 		for _, ask := range t.asks(&fields.Subject{State: subject.State, Code: subject.Code}, live) {
 			ask.Reserve = true
 			asks = append(asks, ask)

@@ -95,6 +95,7 @@ func workloadType() auditedType {
 			fields.Text("display_name", low, func(w *workload) string { return w.DisplayName }),
 			labels(func(w *workload) map[string]string { return w.Labels }),
 		},
+		omitted: fields.Omissions{Computed: "violation_notifications_enabled"},
 		excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, `compliance_status compliant_but_disallowed_services create_time ekm_provisioning_response
 				kaj_enrollment_state resources saa_enrollment_response`),

@@ -126,7 +126,7 @@ func (p *present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return decoder.SkipValue()
 }
 
-// fromGoogle reports whether a resource type's attributes are worth keeping in memory.
+// fromGoogle reports whether a resource type's planned values are worth keeping in memory.
 func fromGoogle(resourceType string) bool { return strings.HasPrefix(resourceType, "google_") }
 
 func fromOpenTofu(provider string) bool { return strings.Contains(provider, "opentofu.org/") }

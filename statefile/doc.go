@@ -4,7 +4,10 @@
 // the cause and the remedy; the caller adds the name of the file.
 package statefile
 
-import "github.com/driftaudit/driftaudit/internal/tf"
+import (
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
 
 // MaxSize is the largest state or plan that is read, in bytes.
 const MaxSize = 2 << 30
@@ -16,4 +19,4 @@ type State struct{ tf.Sealed[tf.State] }
 type Plan struct{ tf.Sealed[tf.Plan] }
 
 // Code is a root module and the modules that it calls. It is safe for concurrent use.
-type Code struct{ tf.Sealed[tf.Configuration] }
+type Code struct{ tf.Sealed[load.Code] }

@@ -48,7 +48,7 @@ func FuzzReadState(f *testing.F) {
 		}
 		for _, resource := range tf.Open(state.Sealed).Resources {
 			_, _ = resource.Values()
-			resource.ModulePath()
+			resource.Path()
 		}
 		if _, err := statefile.ReadState(strings.NewReader(text[:strings.LastIndex(text, "}")])); err == nil {
 			t.Error("the state is still accepted when it is cut short")
@@ -72,38 +72,15 @@ func FuzzReadPlan(f *testing.F) {
 	})
 }
 
-func FuzzReadCode(f *testing.F) {
-	f.Add("variable \"v\" {\ntype = object({a = optional(string, \"b\")})\ndefault = {}\n}\nlocals { l = [1 + 2, \"${true ? 1 : 2}\"] }\n"+
-		vmBlock("a = var.v.a\nb { c = local.l[0] }\ndynamic \"d\" {}\nlifecycle { ignore_changes = [a[\"b\"], \"c.0\"] }"), false, `v = { a = null }`)
-	f.Add(`{"output": {"o": {"value": "${var.v}"}}, "resource": {"google_compute_instance": {"vm": {"b": [{"c": "${-1}"}], "dynamic": {"d": {}}}}}}`, true, "")
-	f.Fuzz(func(t *testing.T, text string, isJSON bool, variables string) {
-		if strings.Contains(text, "..") {
-			t.Skip("a module's source could lead out of the folder")
-		}
-		name := map[bool]string{false: "main.tf", true: "main.tf.json"}[isJSON]
-		code, err := statefile.ReadCode(codeFiles{name: text, "terraform.tfvars": variables}.write(t))
-		if err != nil {
-			return
-		}
-		configuration := tf.Open(code.Sealed)
-		for address, block := range configuration.Root.Resources {
-			if !strings.HasSuffix(block.File, name) || block.Line < 1 {
-				t.Errorf("%s is at %s:%d", address, block.File, block.Line)
-			}
-		}
-		followAll(writtenVM(t, configuration, ""))
-	})
-}
-
 // followAll resolves every reference in a block.
 func followAll(written tf.Written) {
 	if written.Block == nil {
 		return
 	}
-	for name := range written.Block.Body.Arguments {
+	for name := range written.Block.Arguments {
 		written.Get(name)
 	}
-	for name := range written.Block.Body.Blocks {
+	for name := range written.Block.Blocks {
 		written.Get(name)
 	}
 }

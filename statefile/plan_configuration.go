@@ -15,13 +15,13 @@ import (
 // It does not use tfjson.Config, which reads `= null` and a function call alike.
 func planModule(source, given value.Value) *tf.Module {
 	module := &tf.Module{
-		Resources: map[string]*tf.ResourceBlock{}, Calls: map[string]*tf.Call{},
+		Resources: map[string]*tf.Body{}, Calls: map[string]*tf.Call{},
 		Variables: map[string]tf.Variable{}, Outputs: map[string]tf.Expression{},
 	}
 	for _, member := range source.Get("resources").Members() {
 		if resource := member.Value; resource.Get("mode").Text() == "managed" {
 			name := resource.Get("type").Text() + "." + resource.Get("name").Text()
-			module.Resources[name] = &tf.ResourceBlock{Body: planBody(resource.Get("expressions"))}
+			module.Resources[name] = new(planBody(resource.Get("expressions")))
 		}
 	}
 	for _, call := range source.Get("module_calls").Members() {

@@ -99,7 +99,6 @@ func (r *resourceV4) instance(wire *lenient[instanceV4]) tf.Resource {
 	resource.Address += tf.Index(key)
 	resource.Deposed = instance.Deposed
 	switch {
-	case !fromGoogle(r.Type):
 	case wire.malformed || err != nil:
 		resource.Malformed = errMalformed
 	case bool(instance.AttributesFlat):

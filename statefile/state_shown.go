@@ -39,7 +39,7 @@ func (m *shownModule) appendObjects(objects []tf.Resource) []tf.Resource {
 		resource.Deposed = shown.DeposedKey
 		if wire.malformed || err != nil || shown.Type == "" {
 			resource.Malformed = errMalformed
-		} else if fromGoogle(shown.Type) {
+		} else {
 			resource.Attributes = string(shown.Values)
 			resource.SensitiveMask = mask(shown.SensitiveValues)
 		}

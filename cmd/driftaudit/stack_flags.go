@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // stackFlags says which stacks there are, and which of them to audit.
@@ -15,6 +17,8 @@ type stackFlags struct {
 	states, dirs  []string
 	workspace     string
 	backendConfig []string
+	variables     config.Variables
+	varDefaults   bool
 	configFile    string
 	selection     []string
 }
@@ -25,6 +29,19 @@ func (f *stackFlags) addAllStackFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.dirs, "dir", nil, "audit the Terraform folder `DIR`; with --state, take only its code (repeatable)")
 	flags.StringVar(&f.workspace, "workspace", "", "the `NAME` of the workspace of --dir")
 	flags.StringArrayVar(&f.backendConfig, "backend-config", nil, "complete the backend block of --dir with a file or `KEY=VALUE` (repeatable)")
+	flags.Func("var-file", "read variables of --dir from `FILE`, which starts at that folder (repeatable)", func(file string) error {
+		f.variables = append(f.variables, load.Input{File: file})
+		return nil
+	})
+	flags.Func("var", "set a variable of --dir, as `NAME=VALUE` (repeatable)", func(assignment string) error {
+		name, text, isPair := strings.Cut(assignment, "=")
+		if !isPair { // refused by check, since an error from here would quote what may be a secret
+			name = ""
+		}
+		f.variables = append(f.variables, load.Input{Name: strings.TrimSpace(name), Text: text})
+		return nil
+	})
+	flags.BoolVar(&f.varDefaults, "var-defaults", false, "say that --dir has no other inputs, so that its variables' defaults count")
 	f.addConfiguredStackFlags(cmd)
 }
 
@@ -42,8 +59,19 @@ func (f *stackFlags) check(cmd *cobra.Command) error {
 		return errors.New("there is nothing to audit: give --dir, --state or --config")
 	case len(f.states) > 0 && len(f.dirs) > 0 && len(f.states) != len(f.dirs):
 		return fmt.Errorf("each --dir gives the code for one --state, in order, but there are %d and %d of them; --config can mix the two freely", len(f.dirs), len(f.states))
-	case (f.workspace != "" || f.backendConfig != nil) && (len(f.dirs) == 0 || len(f.states) > 0):
-		return errors.New("--workspace and --backend-config find the state of a --dir, so they need --dir without --state")
+	default:
+		return f.checkFolderFlags()
+	}
+}
+
+func (f *stackFlags) checkFolderFlags() error {
+	switch {
+	case f.backendConfig != nil && (len(f.dirs) == 0 || len(f.states) > 0):
+		return errors.New("--backend-config finds the state of a --dir, so it needs --dir without --state")
+	case (f.workspace != "" || f.variables != nil || f.varDefaults) && len(f.dirs) == 0:
+		return errors.New("--workspace, --var-file, --var and --var-defaults need --dir; in a configuration, a stack has workspace, var_files and vars")
+	case slices.ContainsFunc(f.variables, func(input load.Input) bool { return input.File == "" && input.Name == "" }):
+		return errors.New("--var needs NAME=VALUE, and --var-file a file; is a variable unset?")
 	default:
 		return nil
 	}
@@ -61,7 +89,10 @@ func (f *stackFlags) configuration() (*config.Config, error) {
 		}
 	}
 	for i := range max(len(f.states), len(f.dirs)) {
-		stack := config.Stack{Workspace: f.workspace, BackendConfig: f.backendConfig}
+		stack := config.Stack{Workspace: f.workspace, BackendConfig: f.backendConfig, Vars: f.variables}
+		if f.varDefaults {
+			stack.VarFiles = []string{}
+		}
 		if f.states != nil {
 			stack.State = f.states[i]
 		}

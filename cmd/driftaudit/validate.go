@@ -9,6 +9,8 @@ import (
 	"github.com/driftaudit/driftaudit/internal/backend"
 	"github.com/driftaudit/driftaudit/internal/config"
 	"github.com/driftaudit/driftaudit/internal/output"
+	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -18,8 +20,8 @@ func newValidateCommand() *cobra.Command {
 		Short: "Check backend blocks and the configuration, offline",
 		Long: `Validate finds unknown, mistyped and conflicting arguments in the backend or cloud
 block of each Terraform folder, which terraform validate lets through. With
---config it checks that file and the folders that it names. With neither, it
-checks the current folder.
+--config it checks that file, and the folders and variable files that it names.
+With neither, it checks the current folder.
 
 It needs no credentials and no network, and exits 1 if it finds a problem.`,
 		Example: `  driftaudit validate infra/network infra/apps
@@ -62,6 +64,12 @@ func validateConfig(path string) (dirs, problems []string) {
 	for _, stack := range cfg.Stacks {
 		if stack.Dir != "" {
 			dirs = append(dirs, stack.Dir)
+			// Code that cannot be read is reported with its folder.
+			if code, err := load.ReadCode(textfile.Disk{}, stack.Dir); err == nil {
+				if _, err := code.WithInputs(stack.Inputs()); err != nil {
+					problems = append(problems, fmt.Sprintf("%s: stack %s: %v", path, stack.Name, err))
+				}
+			}
 		}
 		if stack.State == "" {
 			continue

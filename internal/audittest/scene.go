@@ -22,6 +22,7 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
+	"github.com/driftaudit/driftaudit/internal/tofutest"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 
@@ -54,6 +55,8 @@ type Scene struct {
 	// Connect makes the client. The default is gcp.New.
 	Connect func(gcp.Options) (*auditor.Cloud, error)
 	Options auditor.Options
+	// Inputs, if set, are declared for the code.
+	Inputs *statefile.Inputs
 	// Memory is given to each audit, and replaced by what it returns if Remember is set.
 	Memory   []byte
 	Remember bool
@@ -200,9 +203,32 @@ func (s *Scene) EditPlanFile(pairs ...string) {
 // WriteCode replaces the case's code with one file.
 func (s *Scene) WriteCode(code string) {
 	s.t.Helper()
-	s.Dir = s.t.TempDir()
-	if err := os.WriteFile(filepath.Join(s.Dir, "main.tf"), []byte(code), 0o600); err != nil {
-		s.t.Fatal(err)
+	s.Dir = tofutest.Files{"main.tf": code}.Write(s.t)
+}
+
+// EditCode replaces each of some pairs of old and new text, once, in a copy of the case's main.tf.
+func (s *Scene) EditCode(pairs ...string) {
+	s.t.Helper()
+	code := tofutest.Read(s.t, s.Dir, "main.tf")
+	for pair := range slices.Chunk(pairs, 2) {
+		if !strings.Contains(code, pair[0]) {
+			s.t.Fatalf("the code has no %q", pair[0])
+		}
+		code = strings.Replace(code, pair[0], pair[1], 1)
+	}
+	s.WriteCode(code)
+}
+
+// Snapshot returns a function that puts the cloud back as it is now.
+func (s *Scene) Snapshot() (restore func()) {
+	original := map[string][]byte{}
+	for _, path := range s.Cloud.Paths() {
+		original[path] = s.Cloud.Get(path)
+	}
+	return func() {
+		for path, answer := range original {
+			s.Cloud.Put(path, answer)
+		}
 	}
 }
 
@@ -217,8 +243,15 @@ func (s *Scene) Stack(mode Mode) auditor.Stack {
 			s.t.Fatal(err)
 		}
 	}
-	if mode&WithCode != 0 {
-		stack.Code = must(s.t, statefile.ReadCode)(s.Dir)
+	switch {
+	case mode&WithCode == 0:
+	case s.Inputs == nil:
+		stack.Code, err = statefile.ReadCode(s.Dir)
+	default:
+		stack.Code, err = statefile.ReadCodeWith(s.Dir, *s.Inputs)
+	}
+	if err != nil {
+		s.t.Fatal(err)
 	}
 	return stack
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
-	"github.com/driftaudit/driftaudit/internal/tfcode"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // argument is one setting, and where it was given.
@@ -83,13 +83,13 @@ func (d *decoder) knows(prefix, name string, where hcl.Range) bool {
 func (d *decoder) expression(name string, expression hclsyntax.Expression, where hcl.Range) {
 	if object, ok := expression.(*hclsyntax.ObjectConsExpr); ok && d.isGroup(name) {
 		for _, item := range object.Items {
-			if key := tfcode.Text(item.KeyExpr); d.knows(name+".", key, item.KeyExpr.Range()) {
+			if key := load.Text(item.KeyExpr); d.knows(name+".", key, item.KeyExpr.Range()) {
 				d.expression(name+"."+key, item.ValueExpr, item.KeyExpr.Range())
 			}
 		}
 		return
 	}
-	if value, ok := tfcode.Constant(expression); ok {
+	if value, ok := load.Constant(expression); ok {
 		d.value(name, value, where)
 		return
 	}
@@ -144,11 +144,11 @@ func (d *decoder) checkExclusive() {
 }
 
 func (d *decoder) fault(where hcl.Range, format string, args ...any) {
-	d.faults = append(d.faults, tfcode.At(where, format, args...))
+	d.faults = append(d.faults, load.At(where, format, args...))
 }
 
 func (d *decoder) doubt(where hcl.Range, format string, args ...any) {
-	d.doubts = append(d.doubts, tfcode.At(where, format, args...))
+	d.doubts = append(d.doubts, load.At(where, format, args...))
 }
 
 func title(backend string) string {

@@ -77,7 +77,7 @@ func TestAzure(t *testing.T) {
 	wantLoadError(t, open(t, "azblob://absent/a", Options{}), "the container does not exist")
 
 	done(leaseOf("locks/apply.tfstate").BreakLease(t.Context(), &lease.BlobBreakOptions{BreakPeriod: new(int32(0))}))
-	load(t, open(t, "azblob://states/locks/apply.tfstate", Options{}), 1)
+	mustLoad(t, open(t, "azblob://states/locks/apply.tfstate", Options{}), 1)
 
 	f.put("net", stateJSON(7))
 	signed, err := writer.GetSASURL(sas.ContainerPermissions{Read: true}, time.Now().Add(time.Hour), nil)
@@ -86,8 +86,8 @@ func TestAzure(t *testing.T) {
 	block := func(credentials string) *Source {
 		return fromDir(t, "backend \"azurerm\" {\nstorage_account_name = \"acme\"\ncontainer_name = \"states\"\nkey = \"net\"\n"+credentials+"\n}", Options{})
 	}
-	load(t, block(fmt.Sprintf("access_key = %q", azureKey)), 7)
-	load(t, block(fmt.Sprintf("sas_token = %q", "?"+signature)), 7)
+	mustLoad(t, block(fmt.Sprintf("access_key = %q", azureKey)), 7)
+	mustLoad(t, block(fmt.Sprintf("sas_token = %q", "?"+signature)), 7)
 	wantLoadError(t, block(`access_key = "d3Jvbmc="`), "access is denied")
 	wantLoadError(t, block(`sas_token = "sv=2020-01-01&sig=`+secret+`"`), "access is denied")
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/driftaudit/driftaudit/internal/textfile"
-	"github.com/driftaudit/driftaudit/internal/tfcode"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // DirOptions completes what a folder's code says about its state.
@@ -28,9 +28,9 @@ type DirOptions struct {
 // FromDir finds the state that Terraform would use in dir, and returns it with any
 // warnings. It reads only local files. Where they disagree, it fails and does not guess.
 func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
-	folder, problems := tfcode.Load(dir, "terraform", "backend")
+	folder, problems := load.ReadFolder(dir, "terraform", "backend")
 	blocks, misplaced := backendBlocks(folder)
-	if err := tfcode.Summarize(append(problems, misplaced...)); err != nil {
+	if err := load.Summarize(append(problems, misplaced...)); err != nil {
 		return nil, nil, err
 	}
 	block := &hclsyntax.Block{Type: "local", TypeRange: hcl.Range{Filename: filepath.ToSlash(dir)}, Body: &hclsyntax.Body{}}
@@ -40,7 +40,7 @@ func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
 		return nil, nil, fmt.Errorf("%s: --backend-config is given, but the folder has no backend block", dir)
 	}
 	fail := func(err error) (*Source, []string, error) {
-		return nil, nil, errors.New(tfcode.At(block.TypeRange, "%v", err).String())
+		return nil, nil, errors.New(load.At(block.TypeRange, "%v", err).String())
 	}
 
 	code, flags := newDecoder(backendOf(block)), newDecoder(backendOf(block))
@@ -51,7 +51,7 @@ func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
 	for _, entry := range d.BackendConfig {
 		flags.backendConfig(entry, dir)
 	}
-	if err := tfcode.Summarize(append(code.faults, flags.faults...)); err != nil {
+	if err := load.Summarize(append(code.faults, flags.faults...)); err != nil {
 		return nil, nil, err
 	}
 	if err := code.complete(flags, dir, len(blocks) == 0); err != nil {
@@ -88,7 +88,7 @@ func (d *decoder) backendConfig(entry, dir string) {
 			d.fault(hcl.Range{Filename: "--backend-config"}, "a value is neither NAME=VALUE nor a file")
 			return
 		}
-		body, problems := tfcode.Values(entry)
+		body, problems := load.Values(entry)
 		if d.faults = append(d.faults, problems...); len(problems) == 0 {
 			d.body("", body)
 		}
@@ -102,7 +102,7 @@ func (d *decoder) backendConfig(entry, dir string) {
 	case d.schema.arguments[name] == kindText:
 		d.value(name, literal, where)
 	default:
-		d.expression(name, tfcode.Unquoted(&hclsyntax.LiteralValueExpr{Val: literal, SrcRange: where}), where)
+		d.expression(name, load.Unquoted(&hclsyntax.LiteralValueExpr{Val: literal, SrcRange: where}), where)
 	}
 }
 
@@ -192,7 +192,13 @@ func (d *decoder) locate(dir, workspace string, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	source.block = s
+	source.block, source.Workspace = s, workspace
+	switch named := s.text("workspaces.name") != ""; {
+	case d.backend == "remote" && named: // it is "default" in a local run, and the name in a remote one
+		source.Workspace = ""
+	case named:
+		source.Workspace = source.key
+	}
 	return source, nil
 }
 
@@ -205,7 +211,7 @@ func (s *Source) SameAs(other *Source) bool {
 func selectedWorkspace(dir, given string) (string, error) {
 	workspace := cmp.Or(given, os.Getenv("TF_WORKSPACE"))
 	if workspace == "" {
-		selected, err := textfile.Read(filepath.Join(tfcode.DataDir(dir), "environment"), maxSecretFileSize)
+		selected, err := textfile.Read(filepath.Join(load.DataDir(dir), "environment"), maxSecretFileSize)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}

@@ -39,7 +39,7 @@ func TestGCS(t *testing.T) {
 	put("net/default.tfstate", stateJSON(6))
 	t.Setenv("GOOGLE_STORAGE_CUSTOM_ENDPOINT", server.URL+"/wrong/")
 	t.Setenv("GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", server.URL+"/storage/v1/b")
-	load(t, fromDir(t, "backend \"gcs\" {\nbucket = \"states\"\nprefix = \"/net/\"\naccess_token = \"own\"\n}", Options{}), 6)
+	mustLoad(t, fromDir(t, "backend \"gcs\" {\nbucket = \"states\"\nprefix = \"/net/\"\naccess_token = \"own\"\n}", Options{}), 6)
 	if got := server.last().Header.Get("Authorization"); got != "Bearer own" {
 		t.Errorf("Authorization = %q", got)
 	}
@@ -101,9 +101,9 @@ func TestGCSCustomerSuppliedKey(t *testing.T) {
 	wantLoadError(t, source, "32 bytes")
 	for _, given := range []string{key, files{"key": key + "\r\n"}.write(t) + "/key"} {
 		t.Setenv("GOOGLE_ENCRYPTION_KEY", given)
-		load(t, source, 1)
+		mustLoad(t, source, 1)
 	}
-	load(t, open(t, "gs://b/plain.tfstate", options), 1)
+	mustLoad(t, open(t, "gs://b/plain.tfstate", options), 1)
 }
 
 func TestGCSImpersonation(t *testing.T) {
@@ -116,7 +116,7 @@ func TestGCSImpersonation(t *testing.T) {
 	}))
 	want := func(account, argument, impersonate string) {
 		t.Helper()
-		load(t, fromDir(t, "backend \"gcs\" {\nbucket = \"b\"\n"+argument+"\n}", Options{Endpoint: server.URL, Impersonate: impersonate}), 1)
+		mustLoad(t, fromDir(t, "backend \"gcs\" {\nbucket = \"b\"\n"+argument+"\n}", Options{Endpoint: server.URL, Impersonate: impersonate}), 1)
 		if got := server.last().Header.Get("Authorization"); got != "Bearer "+account {
 			t.Errorf("Authorization = %q, want the token of %s", got, account)
 		}
@@ -154,9 +154,9 @@ func TestOnlyADownloadMayBeLarge(t *testing.T) {
 	padding := strings.Repeat(`"`+strings.Repeat("x", 1<<10)+`",`, maxAnswerSize>>10)
 	large := `{"padding": [` + padding + `""],` + stateJSON(1)[1:]
 	options := Options{Endpoint: serve(t, withoutLocks(answer(200, large))).URL}
-	load(t, open(t, "gs://b/a.tfstate", options), 1)
-	load(t, open(t, "s3://b/a?endpoint="+options.Endpoint, options), 1)
-	load(t, open(t, options.Endpoint, options), 1)
+	mustLoad(t, open(t, "gs://b/a.tfstate", options), 1)
+	mustLoad(t, open(t, "s3://b/a?endpoint="+options.Endpoint, options), 1)
+	mustLoad(t, open(t, options.Endpoint, options), 1)
 	_, err := open(t, "gs://b/*", options).Expand(t.Context())
 	wantError(t, err, "larger than the limit of 16 MiB")
 }

@@ -90,15 +90,15 @@ func TestHCP(t *testing.T) {
 	workspace := func(name string) *Source { return open(t, "tfe://"+f.host+"/acme/"+name, Options{}) }
 
 	source := workspace("net")
-	if first := load(t, source, 0); load(t, source, 0) != first {
+	if first := mustLoad(t, source, 0); mustLoad(t, source, 0) != first {
 		t.Error("it was parsed again")
 	}
 	if _, downloads := f.archive.seen(); downloads != 1 {
 		t.Errorf("it was downloaded %d times", downloads)
 	}
 	f.serial.Add(1)
-	load(t, source, 1)
-	load(t, workspace("direct"), 1)
+	mustLoad(t, source, 1)
+	mustLoad(t, workspace("direct"), 1)
 	if plan, err := source.ReadPlan(t.Context()); err != nil || len(tf.Open(plan.Sealed).Changes) != 1 {
 		t.Errorf("plan = %v, %v", plan, err)
 	}
@@ -108,7 +108,7 @@ func TestHCP(t *testing.T) {
 	}
 
 	wantLoadError(t, workspace("applying"), "an apply holds", "run-applying", "for 3h")
-	load(t, workspace("planning"), 1)
+	mustLoad(t, workspace("planning"), 1)
 	wantWarning(t, workspace("frozen"), "a user or team holds it")
 
 	wantLoadError(t, workspace("absent"), "no such organization or workspace")
@@ -129,7 +129,7 @@ func TestHCPTokens(t *testing.T) {
 	t.Setenv("TFE_TOKEN", secret) // which is for another host
 	wantLoadError(t, block(""), "terraform login", "TF_TOKEN_127_0_0_1")
 	wantLoadError(t, block(`token = "expired"`), "were refused")
-	load(t, block(fmt.Sprintf("token = %q", secret)), 0)
+	mustLoad(t, block(fmt.Sprintf("token = %q", secret)), 0)
 
 	configs := files{
 		"credentials.tfrc.json": fmt.Sprintf(`{"credentials": {"other": {"token": "x"}, %q: {"token": %q}}}`, f.host, secret),
@@ -138,7 +138,7 @@ func TestHCPTokens(t *testing.T) {
 	dir := configs.write(t)
 	for name := range configs {
 		t.Setenv("TF_CLI_CONFIG_FILE", dir+"/"+name)
-		load(t, block(""), 0)
+		mustLoad(t, block(""), 0)
 	}
 
 	t.Setenv("TF_TOKEN_tfe_my__corp_example", "found")

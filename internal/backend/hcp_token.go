@@ -10,7 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/driftaudit/driftaudit/internal/tfcode"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // hcpToken finds the token for a host where Terraform looks for it.
@@ -65,17 +65,17 @@ func cliConfigFiles() []string {
 
 // tokenInFile reads a credentials block, or the JSON that `terraform login` writes.
 func tokenInFile(path, host string) string {
-	body, problems := tfcode.Values(path)
+	body, problems := load.Values(path)
 	if len(problems) > 0 {
 		return ""
 	}
 	for _, block := range body.Blocks {
 		if token := block.Body.Attributes["token"]; token != nil && block.Type == "credentials" && len(block.Labels) == 1 && strings.EqualFold(block.Labels[0], host) {
-			return tfcode.Text(token.Expr)
+			return load.Text(token.Expr)
 		}
 	}
 	if credentials := body.Attributes["credentials"]; credentials != nil {
-		byHost, _ := tfcode.Constant(credentials.Expr)
+		byHost, _ := load.Constant(credentials.Expr)
 		if token := members(members(byHost)[host])["token"]; !token.IsNull() && token.Type() == cty.String {
 			return token.AsString()
 		}

@@ -24,14 +24,14 @@ func TestHTTPReadsAgainOnlyWhatChanged(t *testing.T) {
 			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(stateJSON(int(serial.Load()))))
 		})
 		source := open(t, server.URL+"/api/v4/projects/1/terraform/state/net", Options{})
-		if first := load(t, source, 0); load(t, source, 0) != first {
+		if first := mustLoad(t, source, 0); mustLoad(t, source, 0) != first {
 			t.Errorf("ETag %t: it was parsed again", tagged)
 		}
 		if _, downloads := server.seen(); tagged && downloads != 1 {
 			t.Errorf("it was downloaded %d times", downloads)
 		}
 		serial.Add(1)
-		load(t, source, 1)
+		mustLoad(t, source, 1)
 	}
 }
 
@@ -39,7 +39,7 @@ func TestHTTPCredentials(t *testing.T) {
 	server := serve(t, answer(200, stateJSON(1)))
 	want := func(source *Source, login string) {
 		t.Helper()
-		load(t, source, 1)
+		mustLoad(t, source, 1)
 		if user, password, _ := server.last().BasicAuth(); user+":"+password != login {
 			t.Errorf("logged in as %s:%s, want %s", user, password, login)
 		}
@@ -90,7 +90,7 @@ func TestCredentialsDoNotFollowARedirectToAnotherServer(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, map[string]string{"/old": "/new", "/new": other.URL}[r.URL.Path], http.StatusFound)
 	})
-	load(t, fromDir(t, fmt.Sprintf(`backend "http" {
+	mustLoad(t, fromDir(t, fmt.Sprintf(`backend "http" {
 		address  = "%s/old?token=%[2]s"
 		username = "ana"
 		password = %[2]q
@@ -110,7 +110,7 @@ func TestHTTPWithItsOwnCertificates(t *testing.T) {
 	server.StartTLS()
 	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	check(t, err)
-	load(t, fromDir(t, fmt.Sprintf(`backend "http" {
+	mustLoad(t, fromDir(t, fmt.Sprintf(`backend "http" {
 		address                   = %q
 		client_ca_certificate_pem = %[2]q
 		client_certificate_pem    = %[2]q
@@ -149,7 +149,7 @@ func TestFaultsThatPassAreRetried(t *testing.T) {
 			fmt.Fprint(w, stateJSON(1))
 		}))
 		for _, source := range []string{server.URL, "gs://b/a.tfstate", "s3://b/a?endpoint=" + server.URL} {
-			load(t, open(t, source, Options{Endpoint: server.URL}), 1)
+			mustLoad(t, open(t, source, Options{Endpoint: server.URL}), 1)
 		}
 	}
 }
@@ -177,7 +177,7 @@ func TestFlowingDownloadOutlastsTheStallLimit(t *testing.T) {
 		}
 		fmt.Fprint(w, stateJSON(1))
 	})
-	load(t, open(t, server.URL, Options{}), 1)
+	mustLoad(t, open(t, server.URL, Options{}), 1)
 }
 
 func TestCancellingEndsARead(t *testing.T) {

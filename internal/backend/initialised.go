@@ -9,25 +9,25 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/driftaudit/driftaudit/internal/tfcode"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // readInitialised returns the backend that `terraform init` recorded for dir, or nil if there is none.
 func readInitialised(dir string) (*decoder, error) {
-	path := filepath.Join(tfcode.DataDir(dir), "terraform.tfstate")
+	path := filepath.Join(load.DataDir(dir), "terraform.tfstate")
 	if !exists(path) {
 		return nil, nil
 	}
 	damaged := func(cause error) error {
 		return fmt.Errorf("what `terraform init` recorded cannot be read (%w); run `terraform init -reconfigure`", cause)
 	}
-	body, problems := tfcode.JSONValues(path)
+	body, problems := load.JSONValues(path)
 	if len(problems) > 0 {
-		return nil, damaged(tfcode.Summarize(problems))
+		return nil, damaged(load.Summarize(problems))
 	}
 	top := map[string]cty.Value{}
 	for name, attribute := range body.Attributes {
-		top[name], _ = tfcode.Constant(attribute.Expr)
+		top[name], _ = load.Constant(attribute.Expr)
 	}
 	if !top["state_store"].IsNull() {
 		return newDecoder("state_store"), nil
@@ -51,7 +51,7 @@ func readInitialised(dir string) (*decoder, error) {
 			recorded.value(name, value, hcl.Range{Filename: filepath.ToSlash(path)})
 		}
 	}
-	if err := tfcode.Summarize(recorded.faults); err != nil {
+	if err := load.Summarize(recorded.faults); err != nil {
 		return nil, damaged(err)
 	}
 	return recorded, nil

@@ -36,7 +36,7 @@ func TestRewriteThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	for serial := range 2 {
 		files{"state": stateJSON(serial)}.writeTo(t, dir)
 		check(t, os.Chtimes(source.key, tick, tick))
-		load(t, source, uint64(serial))
+		mustLoad(t, source, uint64(serial))
 	}
 }
 
@@ -57,7 +57,7 @@ func (f *finishing) open(ctx context.Context, path, tag string) (*content, error
 
 func TestTornStateIsReadAgain(t *testing.T) {
 	for _, torn := range []string{"", stateJSON(3)[:20]} {
-		load(t, &Source{store: &finishing{}, key: filepath.Join(files{"state": torn}.write(t), "state")}, 3)
+		mustLoad(t, &Source{store: &finishing{}, key: filepath.Join(files{"state": torn}.write(t), "state")}, 3)
 	}
 	old := filepath.Join(files{"state": "{"}.write(t), "state")
 	check(t, os.Chtimes(old, time.Time{}, time.Now().Add(-time.Minute)))
@@ -66,7 +66,7 @@ func TestTornStateIsReadAgain(t *testing.T) {
 
 func TestOversizeFileIsRefusedUnread(t *testing.T) {
 	source := open(t, filepath.Join(files{"state": stateJSON(1)}.write(t), "state"), Options{})
-	load(t, source, 1)
+	mustLoad(t, source, 1)
 	check(t, os.Truncate(source.key, statefile.MaxSize+1))
 	wantLoadError(t, source, "larger than the limit")
 	wantLoadError(t, open(t, source.key, Options{}), "larger than the limit")
@@ -74,7 +74,7 @@ func TestOversizeFileIsRefusedUnread(t *testing.T) {
 
 func TestStandardInputIsReadOnce(t *testing.T) {
 	source := open(t, "-", Options{Stdin: strings.NewReader(stateJSON(4))})
-	if first := load(t, source, 4); load(t, source, 4) != first {
+	if first := mustLoad(t, source, 4); mustLoad(t, source, 4) != first {
 		t.Error("the second state is another")
 	}
 	source = open(t, "-", Options{Stdin: strings.NewReader("Error: not initialised")})
@@ -102,8 +102,8 @@ func TestProcessSubstitutionIsReadOnce(t *testing.T) {
 	_, err = writer.WriteString(stateJSON(5))
 	check(t, errors.Join(err, writer.Close()))
 	source := open(t, fmt.Sprintf("/dev/fd/%d", reader.Fd()), Options{})
-	load(t, source, 5)
-	load(t, source, 5)
+	mustLoad(t, source, 5)
+	mustLoad(t, source, 5)
 }
 
 func TestRelativeGlob(t *testing.T) {
@@ -113,6 +113,6 @@ func TestRelativeGlob(t *testing.T) {
 		if err != nil || len(matches) != 1 || matches[0].Path != want {
 			t.Fatalf("%s matches %v, %v", glob, matches, err)
 		}
-		load(t, matches[0].Source, 1)
+		mustLoad(t, matches[0].Source, 1)
 	}
 }

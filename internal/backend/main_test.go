@@ -78,8 +78,8 @@ func open(t *testing.T, source string, o Options) *Source {
 	return opened
 }
 
-// load fails unless the source gives that serial, with no warnings.
-func load(t *testing.T, source *Source, serial uint64) *statefile.State {
+// mustLoad fails unless the source gives that serial, with no warnings.
+func mustLoad(t *testing.T, source *Source, serial uint64) *statefile.State {
 	t.Helper()
 	state, warnings, err := source.Load(t.Context())
 	check(t, err)

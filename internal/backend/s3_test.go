@@ -67,7 +67,7 @@ func TestS3FindsTheBucketsRegion(t *testing.T) {
 		}
 		withoutLocks(answer(200, stateJSON(1)))(w, r)
 	})
-	load(t, open(t, "s3://b/k?endpoint="+server.URL, Options{}), 1)
+	mustLoad(t, open(t, "s3://b/k?endpoint="+server.URL, Options{}), 1)
 	if requests, _ := server.seen(); len(requests) != 3 {
 		t.Errorf("%d requests, want one misdirected, the lock and the state", len(requests))
 	}
@@ -98,7 +98,7 @@ func TestS3RolesAndCustomerKey(t *testing.T) {
 	})
 	key := base64.StdEncoding.EncodeToString(make([]byte, 32))
 	const second = `assume_role = { role_arn = "second", external_id = "x" }`
-	load(t, fromDir(t, s3Block(server.URL, second+`
+	mustLoad(t, fromDir(t, s3Block(server.URL, second+`
 		assume_role_with_web_identity = { role_arn = "first", web_identity_token = "jwt" }
 		sse_customer_key = "`+key+`"`), Options{}), 1)
 	header := server.last().Header
@@ -128,7 +128,7 @@ func TestS3LockInDynamoDB(t *testing.T) {
 	withTable := func(name string) *Source {
 		return fromDir(t, s3Block(server.URL, `dynamodb_table = "`+name+`"`), Options{})
 	}
-	load(t, withTable("free"), 1)
+	mustLoad(t, withTable("free"), 1)
 	wantLoadError(t, withTable("busy"), "an apply holds", "ana@laptop")
 	wantWarning(t, withTable("denied"), "cannot tell", "AccessDeniedException")
 }

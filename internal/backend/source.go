@@ -52,6 +52,8 @@ type Source struct {
 	store store
 	key   string
 	block settings // what FromDir found it by
+	// Workspace is the value of terraform.workspace, where FromDir can tell.
+	Workspace string
 
 	mu      sync.Mutex
 	last    snapshot

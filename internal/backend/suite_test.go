@@ -40,7 +40,7 @@ func (f fixture) suite(t *testing.T) {
 		}
 		f.put("gone.tfstate", stateJSON(1))
 		source := open(t, f.root+"gone.tfstate", f.options)
-		load(t, source, 1)
+		mustLoad(t, source, 1)
 		f.remove("gone.tfstate")
 		wantLoadError(t, source)
 	})
@@ -64,7 +64,7 @@ func (f fixture) unchanged(t *testing.T) {
 		t.Error("a name with brackets is taken for a glob")
 	}
 	source := open(t, f.root+key, f.options)
-	if first := load(t, source, 1); load(t, source, 1) != first {
+	if first := mustLoad(t, source, 1); mustLoad(t, source, 1) != first {
 		t.Error("it was parsed again")
 	}
 	if f.server != nil {
@@ -73,7 +73,7 @@ func (f fixture) unchanged(t *testing.T) {
 		}
 	}
 	f.put(key, stateJSON(2))
-	load(t, source, 2)
+	mustLoad(t, source, 2)
 }
 
 func (f fixture) locks(t *testing.T) {
@@ -81,13 +81,13 @@ func (f fixture) locks(t *testing.T) {
 		key := "locks/" + name + ".tfstate"
 		f.put(key, stateJSON(1))
 		source := open(t, f.root+key, f.options)
-		load(t, source, 1) // a state that is already held in memory must be checked too
+		mustLoad(t, source, 1) // a state that is already held in memory must be checked too
 		f.lock(key, record)
 		return source
 	}
 	wantLoadError(t, locked("apply", lockJSON("OperationTypeApply", 5*time.Minute)), "an apply holds", "ana@laptop", "for 5m")
 	wantLoadError(t, locked("unreadable", "{"), "perhaps by an apply")
-	load(t, locked("plan", lockJSON("OperationTypePlan", time.Minute)), 1)
+	mustLoad(t, locked("plan", lockJSON("OperationTypePlan", time.Minute)), 1)
 	wantWarning(t, locked("stale", lockJSON("OperationTypeApply", 30*time.Hour)), "stale lock", "ana@laptop", "for 30h0m")
 }
 
@@ -110,7 +110,7 @@ func (f fixture) globs(t *testing.T) {
 	}
 	glob := open(t, f.root+"envs/**/*.tfstate", f.options)
 	before := expand(glob, "a.tfstate", "eu/b c.tfstate")
-	load(t, before[1].Source, 1)
+	mustLoad(t, before[1].Source, 1)
 	if name := before[1].Source.Name(); !strings.HasSuffix(name, "/envs/eu/b c.tfstate") {
 		t.Errorf("name = %q", name)
 	}

@@ -7,16 +7,16 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/driftaudit/driftaudit/internal/tfcode"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // Problem is a fault in a folder's files.
-type Problem = tfcode.Problem
+type Problem = load.Problem
 
 // Validate checks a folder's backend and cloud blocks, with no credentials and no
 // network. A partial block is valid, and so is any block of a backend that is not supported.
 func Validate(dir string) []Problem {
-	folder, problems := tfcode.Load(dir)
+	folder, problems := load.ReadFolder(dir)
 	blocks, misplaced := backendBlocks(folder)
 	problems = append(problems, misplaced...)
 	for _, block := range blocks {
@@ -25,7 +25,7 @@ func Validate(dir string) []Problem {
 			d.checkExclusive()
 			problems = slices.Concat(problems, d.faults, d.doubts)
 		} else if !isBackend(d.backend) {
-			problems = append(problems, tfcode.At(block.TypeRange, "there is no %.40q backend%s", d.backend, suggestBackend(d.backend)))
+			problems = append(problems, load.At(block.TypeRange, "there is no %.40q backend%s", d.backend, suggestBackend(d.backend)))
 		}
 	}
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
@@ -33,10 +33,10 @@ func Validate(dir string) []Problem {
 }
 
 // backendBlocks returns the blocks that say where state is kept. The last one holds.
-func backendBlocks(folder tfcode.Folder) (blocks []*hclsyntax.Block, problems []Problem) {
+func backendBlocks(folder load.Folder) (blocks []*hclsyntax.Block, problems []Problem) {
 	for i, outer := range slices.Concat(folder.Blocks, folder.Overrides) {
 		if outer.Type == "backend" || outer.Type == "cloud" {
-			problems = append(problems, tfcode.At(outer.TypeRange, "a %s block belongs inside a terraform block", outer.Type))
+			problems = append(problems, load.At(outer.TypeRange, "a %s block belongs inside a terraform block", outer.Type))
 		}
 		if outer.Type != "terraform" {
 			continue
@@ -46,14 +46,14 @@ func backendBlocks(folder tfcode.Folder) (blocks []*hclsyntax.Block, problems []
 			case block.Type != "backend" && block.Type != "cloud" && block.Type != "state_store":
 				continue
 			case block.Type == "backend" && len(block.Labels) != 1:
-				problems = append(problems, tfcode.At(block.TypeRange, `a backend block needs one label, as in backend "gcs"`))
+				problems = append(problems, load.At(block.TypeRange, `a backend block needs one label, as in backend "gcs"`))
 				continue
 			case block.Type == "backend" && block.Labels[0] == "cloud":
-				problems = append(problems, tfcode.At(block.TypeRange, "cloud is a block of its own; write cloud { … }"))
+				problems = append(problems, load.At(block.TypeRange, "cloud is a block of its own; write cloud { … }"))
 				continue
 			case len(blocks) > 0 && i < len(folder.Blocks):
 				first := blocks[0].TypeRange
-				problems = append(problems, tfcode.At(block.TypeRange, "there may be only one backend or cloud block, and %s:%d has one", first.Filename, first.Start.Line))
+				problems = append(problems, load.At(block.TypeRange, "there may be only one backend or cloud block, and %s:%d has one", first.Filename, first.Start.Line))
 			}
 			blocks = append(blocks, block)
 		}

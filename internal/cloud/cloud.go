@@ -18,13 +18,30 @@ var ErrPending = errors.New("its reads did not finish")
 // Provider knows a cloud's resource types, and reads them with one set of credentials.
 type Provider struct {
 	Types map[string]Type
+	Code  Code
 	Open  func() Session
+}
+
+// Code reads evaluated Terraform code as the cloud's provider would.
+type Code interface {
+	// Wanted picks the arguments that are worth evaluating, of any resource type.
+	Wanted(resourceType, argument string) bool
+	ProviderArguments() []string
+	// Intent is what a resource of an audited type asks for, with what it leaves out filled in.
+	Intent(declared *tf.Declared, state value.Value) value.Value
+	// Placed is its arguments, with what its provider block says of where it lives.
+	Placed(*tf.Declared) value.Value
+	// Contradiction compares what identifies a resource in the code and in state, and words the first difference.
+	Contradiction(*tf.Declared, *tf.Resource) (compared bool, contradiction string)
 }
 
 // Type says which attributes of a resource type must be parsed before anything is read.
 type Type struct {
-	Keys  []string // identify the resource
-	Needs []string // Keys, and those that name what else must be read
+	Keys    []string // identify the resource
+	Needs   []string // Keys, and those that name what else must be read
+	Missing fields.Severity
+	// Presence is the field that has the finding when the resource is gone, if that is not the resource as a whole.
+	Presence string
 }
 
 // Session holds the answers of one pass. Only Fetch and LastChanges do I/O: the rest are
@@ -113,6 +130,7 @@ const (
 	Survived // destroyed, and still there
 	Hazardous
 	Strayed
+	Unimported // declared and in the cloud, but not in state
 )
 
 // Case is the evidence behind a finding.

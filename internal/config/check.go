@@ -57,9 +57,12 @@ func (d *decoder) checkStack(stack *Stack, path string, seen map[string]string) 
 	if d.count(path, "state", "dir") == 0 {
 		d.fault(path, "it needs state, dir or both")
 	}
-	for _, key := range []string{"workspace", "backend_config"} {
-		if d.has(path, key) && d.has(path, "state") {
-			d.fault(join(path, key), "it helps to find the state from dir, so it cannot go with state")
+	if d.has(path, "backend_config") && d.has(path, "state") {
+		d.fault(path+".backend_config", "it helps to find the state from dir, so it cannot go with state")
+	}
+	for _, key := range []string{"workspace", "var_files", "vars"} {
+		if d.has(path, key) && !d.has(path, "dir") {
+			d.fault(join(path, key), "it is about the code, so it needs dir")
 		}
 	}
 	if stack.Impersonate != "" && !strings.Contains(stack.Impersonate, "@") {

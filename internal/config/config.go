@@ -58,10 +58,14 @@ type Stack struct {
 	State string `yaml:"state,omitempty"`
 	// A Terraform folder. Its code gives intent and, without state, its backend block finds the state.
 	Dir string `yaml:"dir,omitempty"`
-	// The workspace of dir's backend.
+	// The workspace of dir's backend. With state, it is only the value of terraform.workspace.
 	Workspace string `yaml:"workspace,omitempty"`
 	// Completes dir's backend block, like terraform init -backend-config: each is KEY=VALUE or a file.
 	BackendConfig []string `yaml:"backend_config,omitempty"`
+	// The variable files that dir is applied with. A relative path starts at dir. An empty list says that there are none.
+	VarFiles []string `yaml:"var_files,omitempty"`
+	// Values for dir's variables. They win over var_files.
+	Vars Variables `yaml:"vars,omitempty"`
 	// A service account to read this stack's state and resources as.
 	Impersonate string `yaml:"impersonate,omitempty"`
 }

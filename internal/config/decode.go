@@ -61,7 +61,9 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, path string) {
 		d.lines[path] = node.Line
 	}
 	_, isText := target.Addr().Interface().(encoding.TextUnmarshaler)
-	switch {
+	switch variables, isVariables := target.Addr().Interface().(*Variables); {
+	case isVariables:
+		d.decodeVariables(node, variables, path)
 	case target.Kind() == reflect.Slice:
 		d.decodeList(node, target, path)
 	case target.Kind() == reflect.Struct && !isText:

@@ -150,7 +150,7 @@ var badFiles = []struct{ text, want string }{
 	{"stacks:\n- name: a\n  stat: b", `:3: unknown key "stat"; did you mean "state"?`},
 	{"stacks:\n- name: a", ":2: stacks[0]: it needs state, dir or both"},
 	{"stacks:\n- {name: a, dir: a}\n- {name: a, dir: b}", `:3: stacks[1].name: "a" is a duplicate of the name on line 2`},
-	{"stacks:\n- {name: a, state: a, workspace: b}", "cannot go with state"},
+	{"stacks:\n- {name: a, state: a, backend_config: [b]}", "cannot go with state"},
 	{"stacks:\n- &a {name: a, dir: a, <<: *a}", "and not itself"},
 	{oneStack + "---\n" + oneStack, ":2: a second YAML document"},
 	{oneStack + oneStack, `:2: the key "stacks" is already set on line 1`},

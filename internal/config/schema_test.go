@@ -34,6 +34,7 @@ func generateSchema(t *testing.T) []byte {
 		return options
 	}
 	schema.Definitions["Stack"].AnyOf = oneOfKeys("state", "dir")
+	schema.Definitions["Stack"].DependentRequired = map[string][]string{"workspace": {"dir"}, "var_files": {"dir"}, "vars": {"dir"}}
 	schema.Definitions["IgnoreRule"].AnyOf = oneOfKeys("stack", "address", "type", "field", "kind")
 	schema.Definitions["Alert"].OneOf = oneOfKeys(string(Slack), string(Webhook), string(Alertmanager))
 	// A section whose entries are all commented out is null.
@@ -63,6 +64,8 @@ func scalarSchema(t reflect.Type) *jsonschema.Schema {
 	switch t {
 	case reflect.TypeFor[bool]():
 		return orVariable(&jsonschema.Schema{Type: "boolean"})
+	case reflect.TypeFor[Variables]():
+		return &jsonschema.Schema{Type: "object"}
 	case reflect.TypeFor[int]():
 		return orVariable(&jsonschema.Schema{Type: "integer", Minimum: "1"})
 	case reflect.TypeFor[float64]():
@@ -131,7 +134,9 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 					t.Errorf("an unknown key beside %s is accepted", key)
 				}
 				delete(node, "surprise")
-				vary(value)
+				if key != "vars" { // its keys are the user's
+					vary(value)
+				}
 			}
 		}
 	}

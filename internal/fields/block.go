@@ -9,11 +9,12 @@ import (
 
 // Block is a row for a block that appears at most once. Leaving it out is leaving out all its attributes.
 type Block[L, C any] struct {
-	name   string
-	rows   []Row[C]
-	live   func(L) C
-	chosen bool
-	gate   func(*Subject, L) (bool, error)
+	name     string
+	rows     []Row[C]
+	live     func(L) C
+	chosen   bool
+	switched bool
+	gate     func(*Subject, L) (bool, error)
 }
 
 // In audits the attributes of a single block. A nil part is read as an empty one.
@@ -33,6 +34,9 @@ func From[L, C any](live func(L) *C, rows ...Row[*C]) *Block[L, *C] { return In(
 // Chosen marks a block that Google fills in when it is omitted.
 func (b *Block[L, C]) Chosen() *Block[L, C] { b.chosen = true; return b }
 
+// Switched marks a block whose presence is a field of its own, so that leaving it out asks nothing of its attributes.
+func (b *Block[L, C]) Switched() *Block[L, C] { b.switched = true; return b }
+
 // When audits the block only where gate says so. An error makes the block unchecked.
 func (b *Block[L, C]) When(gate func(*Subject, L) (bool, error)) *Block[L, C] {
 	b.gate = gate
@@ -45,6 +49,9 @@ func (b *Block[L, C]) walk(w *walker, parent views, live L) {
 		own = parent.get(b.name)
 		if b.chosen && own.after.Empty() {
 			own.after = value.Unknown
+		}
+		if b.switched && own.code.Empty() {
+			own.code = value.Unknown
 		}
 		w.enter(b.name, "0")
 		defer w.leave(2)
@@ -123,6 +130,7 @@ func (l *List[L, E]) walk(w *walker, parent views, live L) {
 	own, elements := parent.get(l.rule.Name), l.live(live)
 	liveLabels := value.ListOf(elements, func(e E) value.Value { return value.String(l.liveLabel(e)) })
 
+	own.code = l.labelled(own.code, l.unskipped(w, own.state))
 	labels, held := own.each(func(list value.Value) value.Value { return l.kept(w, l.labels(list)) }), l.kept(w, liveLabels)
 	if w.worthVisiting(&l.rule, &labels, held) {
 		reading := w.reading(&l.rule, parent.state, labels, held)
@@ -148,9 +156,31 @@ func (l *List[L, E]) walk(w *walker, parent views, live L) {
 			return value.Unknown
 		}
 		w.enter(strconv.Itoa(i))
-		walkRows(w, l.rows, views{state, planned(own.before), planned(own.after)}, elements[match])
+		walkRows(w, l.rows, views{state, planned(own.before), planned(own.after), planned(own.code)}, elements[match])
 		w.leave(1)
 	}
+}
+
+// labelled gives each element of the code that has no known label the one that state has in its place, as Terraform pairs them.
+func (l *List[L, E]) labelled(code, state value.Value) value.Value {
+	if l.key == nil {
+		return code
+	}
+	position := -1
+	return code.Map(func(element value.Value) value.Value {
+		if position++; element.Kind() != value.KindObject || element.Get(l.label).Known() {
+			return element
+		}
+		return element.With(l.label, state.Index(position).Get(l.label).Or(value.String("(another)")))
+	})
+}
+
+func (l *List[L, E]) unskipped(w *walker, list value.Value) value.Value {
+	if l.skip == nil {
+		return list
+	}
+	kept := slices.DeleteFunc(slices.Clone(list.Members()), func(m value.Member) bool { return l.skip(w.subject, m.Value.Get(l.label).Text()) })
+	return value.ListOf(kept, func(m value.Member) value.Value { return m.Value })
 }
 
 func (l *List[L, E]) labels(list value.Value) value.Value {

@@ -91,7 +91,11 @@ func (f *Field[L]) read(parent value.Value) value.Value {
 	if f.view == nil || !parent.Known() {
 		return plain
 	}
-	return f.view(parent).SensitiveIf(plain.Sensitive())
+	viewed := f.view(parent).SensitiveIf(plain.Sensitive())
+	for _, part := range f.parts {
+		viewed = viewed.SensitiveIf(parent.Get(part).Sensitive())
+	}
+	return viewed
 }
 
 func (f *Field[L]) walk(w *walker, parent views, live L) {

@@ -17,8 +17,10 @@ type Map[L any] struct {
 	Sources, PlanSources []string
 	// Aliases maps a key to an attribute that holds it instead where it is set. Changing that attribute replaces the resource.
 	Aliases map[string]string
-	Secret  func(key string) bool
-	Grade   func(L, Difference) Assessment
+	// Shared reports, given state, that the code answers only for its own keys and not for the whole map.
+	Shared func(parent value.Value) bool
+	Secret func(key string) bool
+	Grade  func(L, Difference) Assessment
 }
 
 // Row finishes the row.
@@ -59,7 +61,7 @@ func (m *mapRow[L]) read(parent value.Value, sources []string) entries {
 	for _, name := range sources {
 		source := parent.Get(name)
 		all.known = all.known && source.Kind() != value.KindUnknown
-		whole := source.Map(func(value.Value) value.Value { return value.Null }).Sensitive()
+		whole := source.SensitiveItself()
 		all.sensitive = all.sensitive || whole
 		for _, member := range source.Members() {
 			// The provider refreshes a label that is gone to "" in all but the first source.
@@ -86,9 +88,13 @@ func (m *mapRow[L]) walk(w *walker, parent views, live L) {
 	if parent.after.Known() {
 		before, after = m.read(parent.before, m.PlanSources), m.read(parent.after, m.PlanSources)
 	}
-	held := m.Live(live)
-	for _, key := range m.keys(w, held, state, before, after) {
-		own, liveValue := views{state.get(key), before.get(key), after.get(key)}, value.Null
+	held, code := m.Live(live), m.read(parent.code, []string{m.Name})
+	shared := m.Shared != nil && m.Shared(parent.state)
+	for _, key := range m.keys(w, held, state, before, after, code) {
+		own, liveValue := views{state.get(key), before.get(key), after.get(key), asTyped(code.get(key), value.String(""))}, value.Null
+		if shared && own.code.Kind() == value.KindNull && !parent.state.At(m.Name, key).Set() {
+			own.code = value.Unknown
+		}
 		if text, ok := held[key]; ok {
 			liveValue = value.String(text)
 		}
@@ -109,7 +115,7 @@ func present(entry value.Value) value.Value {
 
 func (m *mapRow[L]) visit(w *walker, parent views, live L, key string, own views, liveValue value.Value) {
 	steps := []string{m.Name, key}
-	if alias := m.Aliases[key]; alias != "" && (parent.state.Get(alias).Set() || parent.after.Get(alias).Set()) {
+	if alias := m.Aliases[key]; alias != "" && (parent.state.Get(alias).Set() || parent.after.Get(alias).Set() || parent.code.Get(alias).Set()) {
 		steps = []string{alias}
 	}
 	w.enter(steps...)

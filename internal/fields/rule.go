@@ -65,7 +65,10 @@ type Subject struct {
 	Resource             string
 	State, Before, After value.Value
 	Created              bool // the plan makes a new object
-	Planned, Code        tf.Written
+	Planned              tf.Written
+	Code                 *tf.Declared
+	// Intent is what the code asks for, with what it leaves out filled in. It is absent without the code.
+	Intent value.Value
 
 	// Managed reports whether a resource in any state holds the identity with this key.
 	Managed func(key string) bool
@@ -77,9 +80,9 @@ type Subject struct {
 // The caveat says why a finding that rests on it is only inferred.
 func (s *Subject) Written(name string) (written value.Value, caveat string) {
 	written, code := s.Planned.Get(name), s.Code.Get(name)
-	// A plan shows the references in an expression and not what it does with them, so the code's doubt overrules it too.
-	inBoth := s.Code.Block != nil && written.Kind() != value.KindAbsent && code.Kind() != value.KindAbsent
-	if s.Planned.Block == nil || inBoth && (!written.WhollyKnown() || !code.WhollyKnown() && s.Planned.Refers(name)) {
+	// A plan shows the references in an expression and not what it does with them, and no dynamic block, so there the code overrules it.
+	inBoth := s.Code.GivesIntent() && written.Kind() != value.KindAbsent && code.Kind() != value.KindAbsent
+	if s.Planned.Block == nil || inBoth && (!written.WhollyKnown() || s.Planned.Refers(name)) || written.Kind() == value.KindAbsent && code.Set() {
 		return code, CodeCaveat
 	}
 	return written, "a plan does not show ignore_changes or whole expressions"
@@ -96,6 +99,8 @@ type Ask struct {
 	Caveat string
 	// Lasting is set where it holds even if state has moved on from the plan.
 	Lasting bool
+	// Curable is set where the next plan shows it, so that applying again helps.
+	Curable bool
 	// Reserve marks what the code alone asks for, which counts only where the plan has been superseded.
 	Reserve bool
 }
@@ -125,6 +130,7 @@ type Reading struct {
 	Path                       []string
 	Key                        string // of a map; it is usually the last step of Path
 	State, Before, After, Live value.Value
+	Code                       value.Value // unknown where the code gives no intent
 	Ask, Reserve               *Ask
 	Sensitive                  bool
 
@@ -177,7 +183,7 @@ func (r *Reading) Failure() error { return r.lookups.TakeFailure() }
 func (r *Reading) Assess(want value.Value, mismatch bool) (Difference, Assessment) {
 	difference := Difference{Want: want, Got: r.Live, Key: r.Key, Parent: r.parent, Mismatch: mismatch}
 	written, _ := r.subject.Written(r.Path[0])
-	difference.Stated = written.At(r.Path[1:]...).Set() || r.subject.Created && r.After.Set()
+	difference.Stated = r.Code.Set() || written.At(r.Path[1:]...).Set() || r.subject.Created && r.After.Set()
 	if r.Compare.subtract != nil && want.Known() {
 		difference.Extra = r.Compare.subtract(r.lookups, r.Live, want)
 		difference.Lacking = r.Compare.subtract(r.lookups, want, r.Live)

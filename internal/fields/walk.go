@@ -24,7 +24,7 @@ type Visitor interface {
 // Walk visits the fields of one resource, leaving out those in which all views are plainly the same.
 func Walk[L any](rows []Row[L], subject *Subject, live L, asks []Ask, lookups Lookups, visitor Visitor) {
 	w := &walker{subject: subject, asks: asks, lookups: lookups, visitor: visitor, path: make([]string, 0, 8)}
-	walkRows(w, rows, views{subject.State, subject.Before, subject.After}, live)
+	walkRows(w, rows, views{subject.State, subject.Before, subject.After, subject.Intent}, live)
 	visitor.Unreadable("", lookups.TakeFailure())
 	if !w.foundAny {
 		visitor.Unreadable("", errors.New("state has none of its attributes"))
@@ -46,15 +46,15 @@ type walker struct {
 	foundAny bool
 }
 
-// views is one block or attribute in state, and before and after the plan.
-type views struct{ state, before, after value.Value }
+// views is one block or attribute in state, before and after the plan, and in the code.
+type views struct{ state, before, after, code value.Value }
 
 func (v views) each(convert func(value.Value) value.Value) views {
-	return views{convert(v.state), convert(v.before), convert(v.after)}
+	return views{convert(v.state), convert(v.before), convert(v.after), convert(v.code)}
 }
 
 func (v views) get(name string) views {
-	return views{v.state.Get(name), v.before.Get(name), v.after.Get(name)}
+	return views{v.state.Get(name), v.before.Get(name), v.after.Get(name), v.code.Get(name)}
 }
 
 func (w *walker) enter(steps ...string) { w.path = append(w.path, steps...) }
@@ -95,14 +95,20 @@ func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
 	if rule.StateOnly || rule.Omitted != MeansEmpty && v.after.Empty() {
 		v.after = value.Unknown
 	}
+	if v.code = asTyped(v.code, live); v.code.Known() && (rule.StateOnly || !v.code.WhollyKnown()) {
+		v.code = w.atLeast(rule, v.code, v.state)
+	}
 	unrecorded := rule.Omitted == NotRecorded && v.state.Empty() || rule.Omitted == GoogleChooses && v.state.Kind() == value.KindNull
-	if unrecorded && !v.after.Set() && !w.singledOut() {
+	if unrecorded && !v.after.Set() && !v.code.Set() && !w.singledOut() {
 		return false
 	}
 	if !v.state.Known() || !live.Known() { // an older provider's state lacks it, or the API does not return it
 		return false
 	}
-	return w.singledOut() || !plainlySame(v.state, live) || v.after.Kind() >= value.KindSomething && !plainlySame(v.after, live)
+	differs := func(intent value.Value) bool {
+		return intent.Kind() >= value.KindSomething && !plainlySame(intent, live)
+	}
+	return w.singledOut() || !plainlySame(v.state, live) || differs(v.after) || differs(v.code)
 }
 
 func plainlySame(a, b value.Value) bool { return a.Empty() && b.Empty() || value.Identical(a, b) }
@@ -112,7 +118,7 @@ func (w *walker) reading(rule *Rule, parent value.Value, v views, live value.Val
 		v.after = value.Something.SensitiveIf(v.after.Sensitive())
 	}
 	reading := &Reading{
-		Rule: rule, Path: w.path, State: v.state, Before: v.before, After: v.after, Live: live,
+		Rule: rule, Path: w.path, State: v.state, Before: v.before, After: v.after, Live: live, Code: v.code,
 		Ask: w.ask(false), Reserve: w.ask(true), subject: w.subject, parent: parent, lookups: w.lookups,
 	}
 	reading.Sensitive = v.state.Sensitive() || v.before.Sensitive() || v.after.Sensitive() || live.Sensitive() ||

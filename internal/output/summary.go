@@ -33,7 +33,7 @@ func Verdict(report *auditor.Report) string {
 	found := Count(len(report.Findings), "finding") + ": " + strings.Join(counts, ", ") + "."
 	switch {
 	case report.Complete && len(report.Findings) == 0:
-		return "No findings."
+		return "No findings" + codeShortfall(report) + "."
 	case report.Complete:
 		return found
 	case len(report.Findings) > 0:
@@ -43,6 +43,20 @@ func Verdict(report *auditor.Report) string {
 	default:
 		return "The audit is incomplete, so it cannot rule out drift."
 	}
+}
+
+// codeShortfall qualifies an all-clear, since only intent shows an edit that state has absorbed.
+func codeShortfall(report *auditor.Report) string {
+	var all, whole int
+	for _, stack := range report.Stacks {
+		if stack.Code != nil {
+			all, whole = all+stack.Code.Resources, whole+stack.Code.WithIntent
+		}
+	}
+	if whole == all {
+		return ""
+	}
+	return fmt.Sprintf(", but the code gave full intent for only %d of %s", whole, Count(all, "resource"))
 }
 
 // Coverage says, in printable sentences, what was and was not checked.
@@ -65,16 +79,49 @@ func Coverage(report *auditor.Report) []string {
 	}
 	var twoWay []string
 	for _, stack := range report.Stacks {
-		if len(stack.Intent) == 0 && stack.Checked > 0 {
+		if len(stack.Intent) == 0 && stack.Checked > 0 && stack.Code == nil {
 			twoWay = append(twoWay, stack.Name)
 		}
 	}
+	lines = append(lines, codeCoverage(report.Stacks)...)
 	if len(twoWay) == len(report.Stacks) && twoWay != nil {
 		lines = append(lines, "Two-way audit, of state against cloud. Give a plan or the code to catch what an apply dropped.")
 	} else if twoWay != nil {
 		lines = append(lines, Printable("Two-way audit, with no plan or code to show intent: "+SomeOf(twoWay)+"."))
 	}
 	return lines
+}
+
+// codeCoverage has a line for the stacks whose code describes everything, and one for each of the others.
+func codeCoverage(stacks []auditor.StackReport) (lines []string) {
+	described := 0
+	for _, stack := range stacks {
+		code := stack.Code
+		if code == nil {
+			continue
+		}
+		if len(code.Gaps) == 0 {
+			described += code.WithIntent
+			continue
+		}
+		line := fmt.Sprintf("%s: the code gave intent for %d of %s", stack.Name, code.WithIntent, Count(code.Resources, "resource"))
+		if code.InPart > 0 {
+			line += fmt.Sprintf(", and in part for %d more", code.InPart)
+		}
+		reasons := make([]string, len(code.Gaps))
+		for i, gap := range code.Gaps {
+			reasons[i] = fmt.Sprintf("%s (%d)", gap.Reason, gap.Resources)
+		}
+		lines = append(lines, Printable(line+". The rest is compared with state alone: "+SomeOf(reasons)+"."))
+	}
+	switch {
+	case described > 0 && lines == nil:
+		return []string{fmt.Sprintf("The code gave intent for %d of %s.", described, Count(described, "resource"))}
+	case described > 0:
+		return append(lines, fmt.Sprintf("In the other stacks, the code gave intent for %d of %s.", described, Count(described, "resource")))
+	default:
+		return lines
+	}
 }
 
 func countUnchecked(unchecked []auditor.Unchecked) string {

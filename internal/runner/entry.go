@@ -11,6 +11,9 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/backend"
 	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 
@@ -78,7 +81,7 @@ func (e *entry) open(ctx context.Context, selection []string, wanted bool) []aud
 		stacks = e.matchedStacks(matches, selection)
 	}
 	if e.stack.Dir != "" && wanted {
-		addCode(stacks, e.stack.Dir)
+		e.addCode(stacks)
 	}
 	return stacks
 }
@@ -98,10 +101,16 @@ func (e *entry) matchedStacks(matches []backend.Match, selection []string) []aud
 
 // addCode leaves the stacks unchecked where the code cannot be read,
 // since comparing state alone would clear the faults that only the code shows.
-func addCode(stacks []auditor.Stack, dir string) {
-	code, err := statefile.ReadCode(dir)
+func (e *entry) addCode(stacks []auditor.Stack) {
+	inputs := e.stack.Inputs()
+	if e.stack.State == "" {
+		inputs.Workspace = e.source.Workspace
+	}
+	code, err := load.ReadWithInputs(textfile.Disk{}, e.stack.Dir, inputs)
 	for i := range stacks {
-		if stacks[i].Code = code; err != nil && !stacks[i].Background {
+		if err == nil {
+			stacks[i].Code = &statefile.Code{Sealed: tf.Seal(code)}
+		} else if !stacks[i].Background {
 			stacks[i].Load = failWith(err)
 		}
 	}

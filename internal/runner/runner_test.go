@@ -43,7 +43,7 @@ func runs(t *testing.T, stacks ...config.Stack) func() []auditor.Stack {
 	}
 }
 
-func load(t *testing.T, stack auditor.Stack) *statefile.State {
+func loadAll(t *testing.T, stack auditor.Stack) *statefile.State {
 	t.Helper()
 	state, _, err := stack.Load(t.Context())
 	if err != nil {
@@ -59,9 +59,9 @@ func TestAGlobIsExpandedForEachRun(t *testing.T) {
 		t.Fatalf("with no match, %s loads with error %v", stacks[0].Name, err)
 	}
 	write(t, "states/a.tfstate", emptyState)
-	first := load(t, next()[0])
+	first := loadAll(t, next()[0])
 	write(t, "states/b.tfstate", emptyState)
-	if stacks = next(); len(stacks) != 2 || stacks[1].Name != "all/b.tfstate" || load(t, stacks[0]) != first {
+	if stacks = next(); len(stacks) != 2 || stacks[1].Name != "all/b.tfstate" || loadAll(t, stacks[0]) != first {
 		t.Errorf("want a's state as it was parsed, and b; got %+v", stacks)
 	}
 }
@@ -71,12 +71,12 @@ func TestAFolderKeepsItsStateUntilItsBackendMoves(t *testing.T) {
 	write(t, "app/main.tf", "terraform {}\n")
 	write(t, "app/terraform.tfstate", emptyState)
 	write(t, "app/moved.tfstate", emptyState)
-	first := load(t, next()[0])
-	if load(t, next()[0]) != first {
+	first := loadAll(t, next()[0])
+	if loadAll(t, next()[0]) != first {
 		t.Error("an unchanged state was parsed again")
 	}
 	write(t, "app/main.tf", "terraform {\n  backend \"local\" { path = \"moved.tfstate\" }\n}\n")
-	if load(t, next()[0]) == first {
+	if loadAll(t, next()[0]) == first {
 		t.Error("the old state is still audited")
 	}
 }
@@ -96,7 +96,7 @@ func TestAFolderFollowsAnAddressThatChangesOnlyInItsQuery(t *testing.T) {
 	next := runs(t, config.Stack{Name: "app", Dir: "app"})
 	loadFrom := func(query string) *statefile.State {
 		write(t, "app/main.tf", fmt.Sprintf("terraform {\n  backend \"http\" { address = %q }\n}\n", server.URL+query))
-		return load(t, next()[0])
+		return loadAll(t, next()[0])
 	}
 	first := loadFrom("?state=a")
 	if loadFrom("?state=a") != first {

@@ -4,6 +4,7 @@ package textfile
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -24,7 +25,21 @@ func NewReader(r io.Reader, limit int64) io.Reader {
 
 // Read returns the text of the file at path, as NewReader decodes it.
 func Read(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
+	return ReadFrom(Disk{}, path, limit)
+}
+
+// Disk is the machine's file system. Unlike os.DirFS, it takes any path.
+type Disk struct{}
+
+// Open implements fs.FS.
+func (Disk) Open(path string) (fs.File, error) { return os.Open(path) }
+
+// Stat implements fs.StatFS.
+func (Disk) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+
+// ReadFrom is Read for a file of any file system.
+func ReadFrom(files fs.FS, path string, limit int64) ([]byte, error) {
+	file, err := files.Open(path)
 	if err != nil {
 		return nil, err
 	}

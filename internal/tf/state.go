@@ -2,7 +2,6 @@ package tf
 
 import (
 	"errors"
-	"strings"
 	"sync"
 
 	"github.com/driftaudit/driftaudit/internal/value"
@@ -76,43 +75,4 @@ func (s *State) Find(address string) *Resource {
 		}
 	})
 	return s.byAddress[address]
-}
-
-// ModuleStep is one call on the way from the root module to a resource.
-type ModuleStep struct {
-	Name    string // edge
-	Address string // module.app.module.edge["eu"]
-}
-
-// ModulePath splits the object's module address into calls. Keys may hold dots, brackets and quotes.
-func (o *Object) ModulePath() []ModuleStep {
-	var steps []ModuleStep
-	for rest := o.Module; strings.HasPrefix(rest, "module."); rest = strings.TrimPrefix(rest, ".") {
-		rest = rest[len("module."):]
-		nameEnd := strings.IndexAny(rest+".", ".[")
-		name := rest[:nameEnd]
-		rest = rest[nameEnd:]
-		rest = rest[indexLength(rest):]
-		steps = append(steps, ModuleStep{name, o.Module[:len(o.Module)-len(rest)]})
-	}
-	return steps
-}
-
-// indexLength measures the [0] or ["key"] that text starts with, if any.
-func indexLength(text string) int {
-	if !strings.HasPrefix(text, "[") {
-		return 0
-	}
-	quoted := false
-	for i := 1; i < len(text); i++ {
-		switch {
-		case text[i] == '\\':
-			i++
-		case text[i] == '"':
-			quoted = !quoted
-		case text[i] == ']' && !quoted:
-			return i + 1
-		}
-	}
-	return len(text)
 }

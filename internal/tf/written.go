@@ -5,27 +5,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/driftaudit/driftaudit/internal/value"
 )
 
 // maxHops ends a chain of references that loops.
 const maxHops = 64
 
-// Written is one object's resource block, with references followed on demand.
+// Written is one object's resource block as a plan shows it, with references followed on demand.
 // The zero Written knows nothing.
 type Written struct {
-	Block *ResourceBlock
+	Block *Body
 	scope *scope
 }
 
 // Written finds the block that declares an object. References to resources are looked up in state.
 func (c *Configuration) Written(object *Object, state *State) Written {
 	here := &scope{module: c.Root, state: state}
-	for _, step := range object.ModulePath() {
-		here = here.enter(step.Name, step.Address)
+	for _, step := range object.Path() {
+		if name, isCall := step.Call(); isCall {
+			here = here.enter(name, Within(here.address, step.Name+step.Key))
+		}
 	}
 	if here.module == nil || here.module.Resources[object.Type+"."+object.Name] == nil {
 		return Written{}
@@ -39,43 +38,16 @@ func (w Written) Get(name string) value.Value {
 	if w.Block == nil {
 		return value.Unknown
 	}
-	return w.scope.member(w.Block.Body, name)
+	return w.scope.member(*w.Block, name)
 }
 
 // Refers reports whether an argument, or anything in the blocks of that type, is a reference.
-func (w Written) Refers(name string) bool { return w.Block != nil && w.Block.Body.refers(name) }
+func (w Written) Refers(name string) bool { return w.Block != nil && w.Block.refers(name) }
 
 func (b Body) refers(name string) bool {
 	return b.Arguments[name].Reference != nil || slices.ContainsFunc(b.Blocks[name], func(block Body) bool {
 		return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Keys(block.Arguments)), slices.Collect(maps.Keys(block.Blocks))), block.refers)
 	})
-}
-
-// Given returns the configuration with the values that a plan of it had for the root module's variables.
-func (c *Configuration) Given(planned *Configuration) *Configuration {
-	if c.Root == nil || planned.Root == nil {
-		return c
-	}
-	root, given := *c.Root, *c
-	root.Variables, given.Root = planned.Root.Variables, &root
-	return &given
-}
-
-// Ignores reports whether ignore_changes covers a path.
-func (w Written) Ignores(path []string) bool {
-	if w.Block == nil {
-		return false
-	}
-	for _, ignored := range w.Block.IgnoreChanges {
-		if covers(ignored, path) {
-			return true
-		}
-	}
-	return false
-}
-
-func covers(prefix, path []string) bool {
-	return len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
 }
 
 // scope is one instance of a module.
@@ -143,8 +115,6 @@ func (s *scope) follow(steps []Step, hops int) (value.Value, []Step) {
 	switch steps[0].Name {
 	case "var":
 		return s.variable(name, hops), steps[2:]
-	case "local":
-		return s.evaluate(s.module.Locals[name], hops), steps[2:]
 	case "module":
 		address, rest := s.qualify(steps, 2)
 		child := s.enter(name, address)
@@ -197,21 +167,4 @@ func (s *scope) qualify(steps []Step, names int) (string, []Step) {
 		return address + Index(rest[0].Key), rest[1:]
 	}
 	return address, rest
-}
-
-// Index writes an instance key as Terraform does in an address: [0] or ["eu"].
-func Index(key value.Value) string {
-	switch key.Kind() {
-	case value.KindNumber:
-		return "[" + key.Text() + "]"
-	case value.KindString:
-		return "[" + Quote(key.Text()) + "]"
-	default:
-		return ""
-	}
-}
-
-// Quote writes text as an HCL string.
-func Quote(text string) string {
-	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
 }

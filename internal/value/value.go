@@ -32,6 +32,7 @@ type Value struct {
 	kind      Kind
 	sensitive bool
 	blank     bool
+	closed    bool
 	text      string
 	members   []Member
 }
@@ -151,7 +152,16 @@ func (v Value) Get(key string) Value {
 			return v.members[i].Value.SensitiveIf(v.sensitive)
 		}
 	}
+	if v.closed {
+		return Null.SensitiveIf(v.sensitive)
+	}
 	return Absent.SensitiveIf(v.sensitive)
+}
+
+// Closed returns an object in which every attribute that is not listed is null.
+func (v Value) Closed() Value {
+	v.closed = true
+	return v
 }
 
 // Index returns a list's element, or null past its end.
@@ -206,7 +216,22 @@ func (v Value) Map(convert func(Value) Value) Value {
 // With returns an object with one attribute added or replaced.
 func (v Value) With(key string, member Value) Value {
 	members := slices.DeleteFunc(slices.Clone(v.members), func(m Member) bool { return m.Key == key })
-	return Object(append(members, Member{key, member})...).SensitiveIf(v.sensitive)
+	return Value{kind: KindObject, sensitive: v.sensitive, closed: v.closed, members: append(members, Member{key, member})}
+}
+
+// WithAt returns v with the value at a path replaced. A path that leads through nothing changes nothing.
+func (v Value) WithAt(path []string, member Value) Value {
+	if len(path) == 0 {
+		return member
+	}
+	if v.kind == KindObject {
+		return v.With(path[0], v.Get(path[0]).WithAt(path[1:], member))
+	}
+	if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(v.members) {
+		v.members = slices.Clone(v.members)
+		v.members[i].Value = v.members[i].Value.WithAt(path[1:], member)
+	}
+	return v
 }
 
 // Or returns v where it is set, and otherwise fallback.
@@ -222,6 +247,9 @@ func (v Value) SensitiveIf(mark bool) Value {
 	v.sensitive = v.sensitive || mark
 	return v
 }
+
+// SensitiveItself reports whether the mark is on v as a whole, and not only on something in it.
+func (v Value) SensitiveItself() bool { return v.sensitive }
 
 // Sensitive reports whether v, or anything in it, is marked as sensitive.
 func (v Value) Sensitive() bool {

@@ -1,6 +1,6 @@
-// Package tfcode parses the files of a Terraform folder. JSON files come back in the
-// shape of the native syntax, so that readers deal with one kind of tree.
-package tfcode
+// Package load reads a Terraform folder: its files, the modules that it calls, and its input variables.
+// It evaluates nothing. JSON files come back in the shape of the native syntax, so that readers deal with one kind of tree.
+package load
 
 import (
 	"bytes"
@@ -59,14 +59,18 @@ type Folder struct {
 	Overrides []*hclsyntax.Block // from override files
 }
 
-// Load parses the code in dir. A file that has problems is left out, and the rest are still read.
+// ReadFolder parses the code in dir. A file that has problems is left out, and the rest are still read.
 // If words are given, only the files that hold one of them are parsed, which is far quicker.
-func Load(dir string, words ...string) (Folder, []Problem) {
+func ReadFolder(dir string, words ...string) (Folder, []Problem) {
+	return readFolder(textfile.Disk{}, dir, words...)
+}
+
+func readFolder(files fs.FS, dir string, words ...string) (Folder, []Problem) {
 	var (
 		folder   Folder
 		problems []Problem
 	)
-	names, err := Files(dir, ".tf", ".tofu", ".tf.json", ".tofu.json")
+	names, err := filesEndingIn(files, dir, ".tf", ".tofu", ".tf.json", ".tofu.json")
 	if err == nil && len(names) == 0 {
 		err = errors.New("it holds no .tf, .tofu or .tf.json files; give the folder where terraform is run")
 	}
@@ -79,7 +83,7 @@ func Load(dir string, words ...string) (Folder, []Problem) {
 		if _, shadowed := slices.BinarySearch(names, stem+".tofu"+name[len(base):]); isTerraform && shadowed {
 			continue
 		}
-		body, found := parseFile(filepath.Join(dir, name), isJSON, inFile, words...)
+		body, found := parseFile(files, filepath.Join(dir, name), isJSON, inFile, words...)
 		if problems = append(problems, found...); len(found) > 0 {
 			continue
 		}
@@ -92,12 +96,13 @@ func Load(dir string, words ...string) (Folder, []Problem) {
 	return folder, problems
 }
 
-// Files lists, in order, the files in dir that have one of the endings and that Terraform does not pass over.
-func Files(dir string, endings ...string) ([]string, error) {
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+// filesEndingIn lists, in order, the files in dir that have one of the endings and that Terraform does not pass over.
+func filesEndingIn(files fs.FS, dir string, endings ...string) ([]string, error) {
+	dir = filepath.ToSlash(filepath.Clean(dir))
+	if info, err := fs.Stat(files, dir); err == nil && !info.IsDir() {
 		return nil, errors.New("it is not a folder; give the folder where terraform is run")
 	}
-	entries, err := os.ReadDir(filepath.Clean(dir))
+	entries, err := fs.ReadDir(files, dir)
 	var names []string
 	for _, entry := range entries {
 		name := entry.Name()
@@ -110,18 +115,20 @@ func Files(dir string, endings ...string) ([]string, error) {
 
 // Values parses a file of variables or of backend arguments.
 func Values(path string) (*hclsyntax.Body, []Problem) {
-	return parseFile(path, strings.HasSuffix(path, ".json"), inValues)
+	return parseFile(textfile.Disk{}, path, strings.HasSuffix(path, ".json"), inValues)
 }
 
 // JSONValues is Values for a file that is JSON, whatever its name.
-func JSONValues(path string) (*hclsyntax.Body, []Problem) { return parseFile(path, true, inValues) }
+func JSONValues(path string) (*hclsyntax.Body, []Problem) {
+	return parseFile(textfile.Disk{}, path, true, inValues)
+}
 
-func parseFile(path string, isJSON bool, where place, words ...string) (*hclsyntax.Body, []Problem) {
-	text, err := textfile.Read(path, MaxFileSize)
+func parseFile(files fs.FS, path string, isJSON bool, where place, words ...string) (*hclsyntax.Body, []Problem) {
+	name := filepath.ToSlash(path)
+	text, err := textfile.ReadFrom(files, name, MaxFileSize)
 	if err != nil {
 		return nil, []Problem{unreadable(path, err)}
 	}
-	name := filepath.ToSlash(path)
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, []Problem{{File: name, Message: "it is not text, or is UTF-16 with no byte-order mark; save it as UTF-8"}}
 	}
@@ -169,3 +176,6 @@ func DataDir(dir string) string {
 	}
 	return filepath.Join(dir, data)
 }
+
+// ModulesDir is where `terraform init` installs modules.
+func ModulesDir(dir string) string { return filepath.Join(DataDir(dir), "modules") }

@@ -1,4 +1,4 @@
-package tfcode
+package load
 
 import (
 	"bytes"
@@ -23,6 +23,7 @@ const (
 	inTerraform
 	inBackend
 	inResource
+	inDynamic
 	inArguments // no blocks
 	inLiterals  // no blocks, and strings are not templates
 	inValues    // a file of variables or backend arguments
@@ -33,13 +34,13 @@ func (p place) block(key string, content hcl.Expression) (labels int, inner plac
 	switch p {
 	case inFile:
 		switch key {
-		case "resource":
+		case "resource", "data":
 			return 2, inResource, true
-		case "module", "output":
+		case "module", "output", "provider":
 			return 1, inArguments, true
 		case "variable":
 			return 1, inLiterals, true
-		case "locals":
+		case "locals", "moved", "import":
 			return 0, inArguments, true
 		case "terraform":
 			return 0, inTerraform, true
@@ -51,12 +52,14 @@ func (p place) block(key string, content hcl.Expression) (labels int, inner plac
 		return 1, inBackend, key == "backend" || key == "state_store"
 	case inBackend:
 		return 0, inArguments, key == "workspaces" && holdsObjects(content)
+	case inDynamic:
+		return 0, inResource, key == "content"
 	case inResource:
 		if key == "dynamic" {
-			return 1, inArguments, holdsLabelledObjects(content) // or it is only a key of some map
+			return 1, inDynamic, holdsLabelledObjects(content) // or it is only a key of some map
 		}
 		// Without the provider's schema, these names are all that tells a map from a block.
-		isMap := key == "metadata" || strings.HasSuffix(key, "labels") || strings.HasSuffix(key, "tags")
+		isMap := key == "for_each" || key == "metadata" || strings.HasSuffix(key, "labels") || strings.HasSuffix(key, "tags")
 		return 0, inResource, !isMap && holdsObjects(content)
 	}
 	return 0, p, false
@@ -154,7 +157,7 @@ func (c *converter) body(content hcl.Expression, where place) *hclsyntax.Body {
 		switch labels, inner, isBlock := where.block(key, value); {
 		case isBlock:
 			body.Blocks = append(body.Blocks, c.blocks(hclsyntax.Block{Type: key, TypeRange: keyRange}, labels, value, inner)...)
-		case where == inFile || where == inTerraform: // providers, data sources and the like
+		case where == inFile || where == inTerraform: // checks, version constraints and the like
 		case body.Attributes[key] != nil:
 			c.problems = append(c.problems, At(keyRange, "%.80q is set twice", key))
 		default:
@@ -212,4 +215,16 @@ func (c *converter) expression(content hcl.Expression, templates bool) hclsyntax
 	}
 	// Some strings, such as descriptions, are not templates to Terraform either.
 	return &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: where}
+}
+
+// parseJSONValue reads one value, whose strings are not templates.
+func parseJSONValue(text, name string) (hclsyntax.Expression, bool) {
+	if checkJSON([]byte(text), name) != nil {
+		return nil, false
+	}
+	root, diagnostics := hcljson.ParseExpression([]byte(text), name)
+	if diagnostics.HasErrors() {
+		return nil, false
+	}
+	return new(converter).expression(root, false), true
 }

@@ -1,11 +1,14 @@
-package tfcode
+package load
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/driftaudit/driftaudit/internal/tf"
 )
 
 const (
@@ -92,12 +95,64 @@ func Reference(expression hclsyntax.Expression) hcl.Traversal {
 // Unquoted parses the code that a constant string holds, as JSON and old Terraform write types and
 // attribute paths. It returns any other expression as it is.
 func Unquoted(expression hclsyntax.Expression) hclsyntax.Expression {
-	text := []byte(Text(expression))
-	if len(text) == 0 || checkNesting(text, "", hclsyntax.LexExpression) != nil {
-		return expression
-	}
-	if parsed, diagnostics := hclsyntax.ParseExpression(text, expression.Range().Filename, expression.Range().Start); !diagnostics.HasErrors() {
-		return parsed
+	if text := Text(expression); text != "" {
+		if parsed, ok := parseExpression(text, expression.Range()); ok {
+			return parsed
+		}
 	}
 	return expression
+}
+
+func parseExpression(text string, where hcl.Range) (hclsyntax.Expression, bool) {
+	if text == "" || checkNesting([]byte(text), "", hclsyntax.LexExpression) != nil {
+		return nil, false
+	}
+	parsed, diagnostics := hclsyntax.ParseExpression([]byte(text), where.Filename, where.Start)
+	return parsed, !diagnostics.HasErrors()
+}
+
+// Template parses the text that templatefile or templatestring renders.
+func Template(text string, where hcl.Range) (hclsyntax.Expression, bool) {
+	if checkNesting([]byte(text), "", hclsyntax.LexTemplate) != nil {
+		return nil, false
+	}
+	parsed, diagnostics := hclsyntax.ParseTemplate([]byte(text), where.Filename, where.Start)
+	return parsed, !diagnostics.HasErrors()
+}
+
+// StepName is the name or the constant key that one step of a reference gives, and otherwise "".
+func StepName(step hcl.Traverser) string {
+	switch step := step.(type) {
+	case hcl.TraverseRoot:
+		return step.Name
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		if step.Key.Type() == cty.String {
+			return step.Key.AsString()
+		}
+		return strings.Trim(tf.IndexOf(step.Key), "[]")
+	default:
+		return ""
+	}
+}
+
+// stepNames reads an expression such as metadata["ssh-keys"], which JSON and old Terraform put in quotes.
+func stepNames(expression hclsyntax.Expression) (names []string) {
+	for _, step := range Reference(Unquoted(expression)) {
+		names = append(names, StepName(step))
+	}
+	return names
+}
+
+// HasConstantDefaults reports whether each optional(TYPE, DEFAULT) in a type is cheap to evaluate, which HCL does with no limits.
+func HasConstantDefaults(constraint hclsyntax.Expression) bool {
+	cheap := true
+	_ = hclsyntax.VisitAll(constraint, func(node hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "optional" && len(call.Args) > 1 {
+			cheap = cheap && isCheap(call.Args[1], new(0), false)
+		}
+		return nil
+	})
+	return cheap
 }

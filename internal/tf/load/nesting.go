@@ -1,4 +1,4 @@
-package tfcode
+package load
 
 import (
 	"github.com/hashicorp/hcl/v2"

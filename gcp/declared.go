@@ -1,0 +1,88 @@
+package gcp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// reading implements cloud.Code.
+type reading struct{}
+
+// naming lists the arguments that say which resource is meant, whatever its type.
+var naming = []string{"project", "region", "zone", "location", "name", "account_id", "role_id"}
+
+func (reading) ProviderArguments() []string {
+	return []string{"project", "region", "zone", "default_labels"}
+}
+
+func (reading) Wanted(resourceType, argument string) bool {
+	if audited := types()[resourceType]; audited != nil {
+		return audited.audits(argument)
+	}
+	return strings.HasPrefix(resourceType, "google_") && slices.Contains(naming, argument)
+}
+
+// Intent counts the provider's default labels as written, where state shows that this version of it has them.
+func (reading) Intent(declared *tf.Declared, state value.Value) value.Value {
+	written := declared.Arguments
+	labels, defaults := written.Get("labels"), declared.Provider.Get("default_labels")
+	if defaults.Set() && labels.Kind() != value.KindUnknown && state.Get("terraform_labels").Known() {
+		for _, label := range defaults.Members() {
+			if own := labels.Get(label.Key).Kind(); own == value.KindAbsent || own == value.KindNull {
+				labels = labels.With(label.Key, defaults.Get(label.Key))
+			}
+		}
+		written = written.With("labels", labels)
+	}
+	return types()[declared.Type].completed(written)
+}
+
+// Placed adds what the provider block says of where a resource lives.
+func (reading) Placed(declared *tf.Declared) value.Value {
+	placed, provider := declared.Arguments, declared.Provider
+	zone := provider.Get("zone")
+	region := provider.Get("region")
+	if dash := strings.LastIndexByte(zone.Text(), '-'); dash > 0 && region.Kind() != value.KindUnknown {
+		region = region.Or(value.String(zone.Text()[:dash]))
+	}
+	for _, fallback := range []value.Member{{Key: "project", Value: provider.Get("project")}, {Key: "region", Value: region}, {Key: "zone", Value: zone}} {
+		if own := placed.Get(fallback.Key); fallback.Value.Set() && (own.Kind() == value.KindAbsent || own.Empty()) {
+			placed = placed.With(fallback.Key, fallback.Value)
+		}
+	}
+	return placed
+}
+
+func (r reading) Contradiction(declared *tf.Declared, held *tf.Resource) (compared bool, contradiction string) {
+	names, written := naming, declared.Arguments
+	if audited := types()[declared.Type]; audited != nil {
+		// Members can be edited by hand, and a grant may take its project from its parent and not from the provider.
+		names = slices.DeleteFunc(slices.Clone(audited.attributes().Keys), func(key string) bool { return key == "members" || key == "policy_data" })
+		if !slices.ContainsFunc(names, func(key string) bool { return strings.Contains(written.Get(key).Text(), "/") }) {
+			written = r.Placed(declared)
+		}
+	}
+	state, err := held.Values(names...)
+	if err != nil {
+		return false, ""
+	}
+	for _, name := range names {
+		ours, theirs := written.Get(name), state.Get(name)
+		a, b := shortName(ours.Text()), shortName(theirs.Text())
+		if a == "" || b == "" || isNumber(a) != isNumber(b) {
+			continue
+		}
+		if compared = true; strings.EqualFold(a, b) {
+			continue
+		}
+		if ours.Sensitive() || theirs.Sensitive() {
+			return true, "another " + name + " in the code than in state"
+		}
+		return true, fmt.Sprintf("the %s %.80q in the code, and %.80q in state", name, a, b)
+	}
+	return compared, ""
+}

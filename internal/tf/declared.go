@@ -1,0 +1,66 @@
+package tf
+
+import (
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// Evaluation is what the code asks for, given its inputs and one state.
+type Evaluation struct {
+	// Declared holds each managed resource instance that the code declares, in order.
+	Declared []*Declared
+	// InState has an entry for every managed object in state, by its address there.
+	InState map[string]*Declared
+	// Unexpanded holds the addresses of the blocks and modules whose instances are not known.
+	Unexpanded []string
+	Warnings   []string
+}
+
+// Declared is what the code says of one resource instance. A nil Declared knows nothing.
+type Declared struct {
+	Object
+	// StateAddress is where state has it, which is not Address while a moved block waits for its apply. It is "" if state lacks it.
+	StateAddress string
+
+	// Arguments holds what was written, with blocks as lists of objects. It is Unknown where the code gives no intent.
+	Arguments value.Value
+	// Assumed also holds what a plain reference takes from a variable's default that may have been overridden.
+	Assumed value.Value
+	// Provider holds the arguments of its provider block.
+	Provider value.Value
+	// Doubt says why Arguments, or some part of it, is unknown.
+	Doubt string
+
+	// IgnoreChanges holds paths such as {"metadata", "ssh-keys"} and
+	// {"network_interface", "0", "access_config"}. The empty path is `all`.
+	IgnoreChanges [][]string
+	Imported      bool // an import block aims at it
+	// File and Line are a place that the user can edit: for a resource of an installed module, the call.
+	File string
+	Line int
+}
+
+// GivesIntent reports whether the code describes the object, if only in part.
+func (d *Declared) GivesIntent() bool { return d != nil && d.Arguments.Known() }
+
+// Withdraw takes back all that the code asked for.
+func (d *Declared) Withdraw(reason string) {
+	d.Arguments, d.Assumed, d.Doubt = value.Unknown, value.Unknown, reason
+}
+
+// Get returns a top-level argument, or the blocks of that type, as Assumed has it.
+// It is Absent where it was not written, and Unknown where that cannot be told.
+func (d *Declared) Get(name string) value.Value {
+	if d == nil {
+		return value.Unknown
+	}
+	return d.Assumed.Get(name)
+}
+
+// Ignores reports whether ignore_changes covers a path.
+func (d *Declared) Ignores(path []string) bool {
+	return d != nil && slices.ContainsFunc(d.IgnoreChanges, func(ignored []string) bool {
+		return len(ignored) <= len(path) && slices.Equal(ignored, path[:len(ignored)])
+	})
+}

@@ -1,0 +1,95 @@
+package eval
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+func everything(string) bool { return true }
+
+// body evaluates a block's content to an object, in which nested blocks are lists. What is not wanted is unknown, with no doubt.
+func (s *scope) body(written *hclsyntax.Body, bound bindings, wanted func(name string) bool) (_ value.Value, doubt string) {
+	members := make([]value.Member, 0, len(written.Attributes)+len(written.Blocks))
+	for _, name := range slices.Sorted(maps.Keys(written.Attributes)) {
+		member := value.Member{Key: name, Value: value.Unknown}
+		if wanted(name) {
+			own := s.evaluate(written.Attributes[name].Expr, bound)
+			s.evaluator.spend(funcs.Size(own.Value))
+			member.Value, doubt = fromCty(own.Value), cmp.Or(doubt, own.doubt)
+		}
+		members = append(members, member)
+	}
+	for i, block := range written.Blocks {
+		name := load.NestedType(block)
+		ofType := func(other *hclsyntax.Block) bool { return load.NestedType(other) == name }
+		if slices.IndexFunc(written.Blocks, ofType) < i {
+			continue
+		}
+		member := value.Member{Key: name, Value: value.Unknown}
+		if wanted(name) {
+			var own string
+			member.Value, own = s.blocks(slices.DeleteFunc(slices.Clone(written.Blocks[i:]), func(other *hclsyntax.Block) bool { return !ofType(other) }), bound)
+			doubt = cmp.Or(doubt, own)
+		}
+		if !member.Value.Empty() { // a dynamic block that gives none is as if it were not there
+			members = append(members, member)
+		}
+	}
+	return value.Object(members...), doubt
+}
+
+// blocks evaluates all the blocks of one type.
+func (s *scope) blocks(written []*hclsyntax.Block, bound bindings) (_ value.Value, doubt string) {
+	var list []value.Value
+	for _, block := range written {
+		content, turns := block.Body, []bindings{bound}
+		if block.Type == "dynamic" {
+			var unknown string
+			if content, turns, unknown = s.unroll(block, bound); unknown != "" {
+				return value.Unknown, unknown
+			}
+		}
+		for _, turn := range turns {
+			if s.evaluator.spend(turnCost * 8); s.evaluator.halted() {
+				return value.Unknown, "it was not evaluated"
+			}
+			element, own := s.body(content, turn, everything)
+			list, doubt = append(list, element), cmp.Or(doubt, own)
+		}
+	}
+	return value.List(list...), doubt
+}
+
+// unroll returns a dynamic block's content, and the bindings of each turn.
+func (s *scope) unroll(block *hclsyntax.Block, bound bindings) (content *hclsyntax.Body, turns []bindings, doubt string) {
+	e, forEach := s.evaluator, block.Body.Attributes["for_each"]
+	at := slices.IndexFunc(block.Body.Blocks, func(inner *hclsyntax.Block) bool { return inner.Type == "content" })
+	if forEach == nil || at < 0 || e.assuming {
+		return nil, nil, e.problem(block.TypeRange, "a dynamic block needs for_each and content")
+	}
+	given := s.evaluate(forEach.Expr, bound)
+	entries, marks := given.Unmark()
+	switch {
+	case !entries.IsKnown() || entries.Type().IsSetType() && !entries.IsWhollyKnown():
+		return nil, nil, cmp.Or(given.doubt, load.At(forEach.Range(), "it is not known how many blocks there are").String())
+	case entries.IsNull() || !entries.CanIterateElements():
+		return nil, nil, e.problem(forEach.Range(), "for_each is not a collection")
+	}
+	iterator := load.NestedType(block)
+	if named := block.Body.Attributes["iterator"]; named != nil {
+		iterator = hcl.ExprAsKeyword(load.Unquoted(named.Expr))
+	}
+	for key, item := range entries.Elements() {
+		turns = append(turns, bound.with(iterator, map[string]cty.Value{"key": key.WithMarks(marks), "value": item.WithMarks(marks)}, given.doubt))
+	}
+	return block.Body.Blocks[at].Body, turns, ""
+}

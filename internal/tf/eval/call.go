@@ -1,0 +1,157 @@
+package eval
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+// call evaluates a function call, whose compiled arguments are args.
+func (e *evaluator) call(node *hclsyntax.FunctionCallExpr, args []hclsyntax.Expression, names *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	name := strings.TrimPrefix(node.Name, "core::")
+	if name == "try" || name == "can" && len(args) == 1 {
+		return e.attempt(node, args, names, name == "can")
+	}
+	function := e.functions[name]
+	switch {
+	case name == "templatefile" || name == "templatestring":
+		function = func(values []cty.Value) (cty.Value, error) { return e.render(name, values, node.Range()) }
+	case name == "convert" && len(args) == 2:
+		args, function = args[:1], func(values []cty.Value) (cty.Value, error) { return convertTo(values[0], node.Args[1]) }
+	case strings.HasPrefix(name, "provider::"):
+		return e.frame.suspect(unknown(name + "() needs its provider")), nil
+	case function == nil:
+		return e.frame.suspect(unknown(e.problem(node.NameRange, "the function %.80s is not known", name))), nil
+	}
+
+	values := make([]cty.Value, len(args))
+	for i, arg := range args {
+		var diagnostics hcl.Diagnostics
+		if values[i], diagnostics = arg.Value(names); diagnostics.HasErrors() {
+			return cty.DynamicVal, diagnostics
+		}
+	}
+	if node.ExpandFinal {
+		last, marks := values[len(values)-1].Unmark()
+		if kind := last.Type(); !last.IsKnown() || kind.IsSetType() && !last.IsWhollyKnown() {
+			return cty.DynamicVal, nil
+		} else if last.IsNull() || !kind.IsListType() && !kind.IsTupleType() && !kind.IsSetType() {
+			return cty.DynamicVal, fault(node, "what is expanded with ... is not a list")
+		}
+		values = values[:len(values)-1]
+		for _, item := range last.Elements() {
+			values = append(values, item.WithMarks(marks))
+		}
+	}
+	v, err := function(values)
+	if err != nil {
+		return e.failedCall(node, values, err)
+	}
+	return v, nil
+}
+
+func (e *evaluator) failedCall(node *hclsyntax.FunctionCallExpr, values []cty.Value, err error) (cty.Value, hcl.Diagnostics) {
+	switch reason, unknowable := errors.AsType[funcs.Unknowable](err); {
+	case reason == funcs.ErrTooLarge:
+		return e.refuse(reason.Error()), nil
+	case unknowable:
+		return e.frame.suspect(unknown(load.At(node.Range(), "%s", reason).String())), nil
+	case slices.ContainsFunc(values, func(v cty.Value) bool { return !v.IsWhollyKnown() }):
+		return cty.DynamicVal, nil // with their real types, the arguments may well do
+	case errors.Is(err, funcs.ErrRangeTooLong):
+		return cty.DynamicVal, fault(node, err.Error())
+	case errors.Is(err, fs.ErrNotExist):
+		return cty.DynamicVal, fault(node, node.Name+"() names a file that does not exist")
+	default:
+		return cty.DynamicVal, fault(node, node.Name+"() does not accept its arguments")
+	}
+}
+
+// attempt is try, or can. An argument that is not wholly known might fail once it is, unless all that it does is pick a value.
+func (e *evaluator) attempt(node *hclsyntax.FunctionCallExpr, args []hclsyntax.Expression, names *hcl.EvalContext, can bool) (cty.Value, hcl.Diagnostics) {
+	for i, arg := range args {
+		suspected := e.frame.suspicion
+		switch v, diagnostics := arg.Value(names); {
+		case e.frame.refused:
+			return cty.DynamicVal, nil
+		case diagnostics.HasErrors():
+			e.frame.suspicion = suspected
+		case !v.IsKnown() || !onlyPicks(node.Args[i]) && (i < len(args)-1 || can) && !v.IsWhollyKnown():
+			return cty.DynamicVal, nil
+		case can:
+			return cty.True, nil
+		default:
+			return v, nil
+		}
+	}
+	if can {
+		return cty.False, nil
+	}
+	return cty.DynamicVal, fault(node, "every argument of try() fails")
+}
+
+func onlyPicks(written hclsyntax.Expression) bool {
+	switch node := written.(type) {
+	case *hclsyntax.RelativeTraversalExpr:
+		return onlyPicks(node.Source)
+	case *hclsyntax.IndexExpr:
+		return onlyPicks(node.Collection)
+	default:
+		return load.Reference(written) != nil
+	}
+}
+
+func convertTo(v cty.Value, constraint hclsyntax.Expression) (cty.Value, error) {
+	kind, diagnostics := typeexpr.TypeConstraint(constraint)
+	if diagnostics.HasErrors() {
+		return cty.NilVal, diagnostics
+	}
+	return convert.Convert(v, kind)
+}
+
+var errBadTemplate = errors.New("the template cannot be rendered")
+
+// render is templatefile, or templatestring. A template sees only the variables that it is given.
+func (e *evaluator) render(function string, args []cty.Value, where hcl.Range) (cty.Value, error) {
+	if len(args) != 2 {
+		return cty.NilVal, errBadTemplate
+	}
+	read := e.functions[map[string]string{"templatefile": "file", "templatestring": "tostring"}[function]]
+	source, err := read(args[:1])
+	if err != nil {
+		return cty.NilVal, err
+	}
+	source, sourceMarks := source.Unmark()
+	variables, variableMarks := args[1].Unmark()
+	switch kind := variables.Type(); {
+	case !source.IsKnown() || !variables.IsKnown():
+		return cty.DynamicVal, nil
+	case source.IsNull() || variables.IsNull() || !kind.IsObjectType() && !kind.IsMapType():
+		return cty.NilVal, errBadTemplate
+	}
+	template, ok := e.templates[source.AsString()]
+	if !ok {
+		if template, ok = load.Template(source.AsString(), where); !ok {
+			return cty.NilVal, errBadTemplate
+		}
+		e.templates[source.AsString()] = template
+	}
+	own := e.frame
+	defer func(outer *scope) { own.scope = outer }(own.scope)
+	own.scope = nil
+	rendered, diagnostics := e.descend(e.compile(template), &hcl.EvalContext{Variables: variables.AsValueMap()})
+	if diagnostics.HasErrors() {
+		return cty.NilVal, errBadTemplate
+	}
+	return rendered.WithMarks(sourceMarks, variableMarks), nil
+}

@@ -1,0 +1,120 @@
+package eval
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/value"
+)
+
+// declareAll evaluates every managed resource, and accounts for each that only state has.
+func (e *evaluator) declareAll() *tf.Evaluation {
+	evaluation := &tf.Evaluation{InState: make(map[string]*tf.Declared, len(e.state.objects))}
+	newScope(e, e.Code.Root, ".").declare(evaluation)
+	for i := range e.State.Resources {
+		if object := &e.State.Resources[i]; !object.Data && object.Deposed == "" && evaluation.InState[object.Address] == nil {
+			evaluation.InState[object.Address] = e.undescribed(object)
+		}
+	}
+	return evaluation
+}
+
+func (s *scope) declare(evaluation *tf.Evaluation) {
+	e := s.evaluator
+	for _, name := range slices.Sorted(maps.Keys(s.module.Resources)) {
+		block := s.module.Resources[name]
+		if block.Data {
+			continue
+		}
+		instances := s.expand(name, block.Repetition, block.Where)
+		if instances.doubt != "" {
+			evaluation.Unexpanded = append(evaluation.Unexpanded, tf.Within(s.address, name))
+		}
+		common := e.describe(s.path(name))
+		for _, one := range instances.instances {
+			if e.halted() {
+				return
+			}
+			declared := s.declareInstance(common, block, one)
+			if declared.StateAddress != "" {
+				evaluation.InState[declared.StateAddress] = declared
+			}
+			evaluation.Declared = append(evaluation.Declared, declared)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.module.Calls)) {
+		call := s.module.Calls[name]
+		instances := &expansion{doubt: call.Unread}
+		if call.Module != nil {
+			instances = s.expand("module."+name, call.Repetition, call.Where)
+		}
+		if instances.doubt != "" {
+			evaluation.Unexpanded = append(evaluation.Unexpanded, tf.Within(s.address, "module."+name))
+		}
+		for _, one := range instances.instances {
+			if e.halted() {
+				return
+			}
+			s.child(name, call, one).declare(evaluation)
+		}
+	}
+}
+
+func (s *scope) path(name string) tf.Path {
+	return (&tf.Object{Module: s.address, Address: tf.Within(s.address, name)}).Path()
+}
+
+func (s *scope) declareInstance(declared tf.Declared, block *load.Resource, one *instance) *tf.Declared {
+	bound := one.bindings()
+	declared.Object = tf.Object{Address: tf.Within(s.address, block.Type+"."+block.Name+one.key), Module: s.address, Type: block.Type, Name: block.Name}
+	if held := s.evaluator.state.find(s.address, block.Type+"."+block.Name, one.key); held != nil {
+		declared.StateAddress = held.Address
+	}
+	// Terraform reads an ignored argument only to create the resource.
+	declared.Arguments, declared.Doubt = s.body(block.Body, bound, func(name string) bool {
+		return s.evaluator.Wanted(block.Type, name) && (declared.StateAddress == "" || !declared.Ignores([]string{name}))
+	})
+	declared.Assumed, declared.Provider = declared.Arguments, s.provider(block.Provider, bound)
+	return &declared
+}
+
+// describe gives what all the instances of a block have in common. Where there is no such block, Doubt says so.
+func (e *evaluator) describe(path tf.Path) (common tf.Declared) {
+	var where hcl.Range
+	editable := true
+	for depth, module := 0, e.Code.Root; depth < len(path) && common.Doubt == ""; depth++ {
+		common.Imported = common.Imported || len(module.Imports) > 0 && slices.Contains(module.Imports, path[depth:].WithoutKeys())
+		name, isCall := path[depth].Call()
+		switch call, block := module.Calls[name], module.Resources[path[depth].Name]; {
+		case isCall && call != nil:
+			if editable {
+				where, editable = call.Where, !call.Installed
+			}
+			module, common.Doubt = call.Module, call.Unread
+		case block != nil && !isCall:
+			if common.IgnoreChanges = block.IgnoreChanges; editable {
+				where = block.Where
+			}
+			depth = len(path)
+		default:
+			return tf.Declared{Doubt: notDeclared}
+		}
+	}
+	common.File, common.Line = where.Filename, where.Start.Line
+	return common
+}
+
+const notDeclared = "the code does not declare it"
+
+// undescribed stands for an object in state of which the code has no instance. Its block's ignore_changes still holds.
+func (e *evaluator) undescribed(object *tf.Resource) *tf.Declared {
+	declared := e.describe(moved(object.Path(), e.Code.Root, e.State))
+	declared.Object, declared.StateAddress, declared.Provider = object.Object, object.Address, value.Unknown
+	declared.Withdraw(cmp.Or(declared.Doubt, notDeclared))
+	return &declared
+}

@@ -1,0 +1,129 @@
+package eval
+
+import (
+	"cmp"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+// result is a value and, unless it is wholly known, the reason why it is not.
+type result struct {
+	cty.Value
+	doubt string
+}
+
+func unknown(doubt string) result { return result{cty.DynamicVal, doubt} }
+
+// bindings are the names that a block gives its expressions: each, count, and the iterators of dynamic blocks.
+type bindings struct {
+	names *hcl.EvalContext
+	doubt string // why any of them is unknown
+}
+
+func (b bindings) with(name string, attributes map[string]cty.Value, doubt string) bindings {
+	names := b.names.NewChild()
+	names.Variables = map[string]cty.Value{name: cty.ObjectVal(attributes)}
+	return bindings{names, cmp.Or(doubt, b.doubt)}
+}
+
+// frame is the evaluation of one whole expression, such as a local or an argument.
+type frame struct {
+	scope   *scope // nil where references are not allowed
+	where   hcl.Range
+	work    int
+	refused bool // it has passed a limit
+	suspicion
+}
+
+// suspicion is the likeliest reason why a frame's value will not be wholly known.
+type suspicion struct {
+	doubt  string
+	direct bool // it is about a value that was used, and not only about a part of one
+}
+
+func (s *suspicion) suspect(r result) cty.Value {
+	if direct := !r.IsKnown(); r.doubt != "" && (s.doubt == "" || direct && !s.direct) {
+		*s = suspicion{r.doubt, direct}
+	}
+	return r.Value
+}
+
+// evaluate is the one way into an expression. An error in it ends here, as a warning and an unknown value.
+func (e *evaluator) evaluate(in *scope, written hclsyntax.Expression, bound bindings) (r result) {
+	code := e.compile(written)
+	if constant, ok := code.Expression.(*hclsyntax.LiteralValueExpr); ok && constant.Val.IsKnown() {
+		return result{Value: constant.Val}
+	}
+	if e.halted() || e.assuming && load.Reference(written) == nil {
+		return unknown("it was not evaluated")
+	}
+	outer, own := e.frame, &frame{scope: in, where: written.Range()}
+	e.frame = own
+	defer func() {
+		e.frame = outer
+		if recover() != nil { // cty panics on some mixtures of types, and its message would quote them
+			r = unknown(e.problem(own.where, "the types in this expression do not fit together"))
+		}
+	}()
+	v, diagnostics := e.descend(code, bound.names)
+	switch {
+	case own.refused:
+		return unknown(own.doubt)
+	case diagnostics.HasErrors():
+		// The detail is left out, since it quotes values.
+		doubt := e.problem(*cmp.Or(diagnostics[0].Subject, &own.where), "%s", diagnostics[0].Summary)
+		if v.Type() == cty.NilType || v.IsWhollyKnown() {
+			return unknown(doubt)
+		}
+		return result{v, doubt}
+	case own.doubt == "" && bound.doubt == "", v.IsWhollyKnown():
+		return result{Value: v}
+	default:
+		return result{v, cmp.Or(own.doubt, bound.doubt)}
+	}
+}
+
+// descend keeps count of the depth, since a stack overflow cannot be recovered from.
+func (e *evaluator) descend(code compiled, names *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	e.depth += code.height + callDepth
+	defer func() { e.depth -= code.height + callDepth }()
+	if e.depth > maxDepth {
+		return e.refuse("references and templates lead deeper than the limit of about 2,000 steps"), nil
+	}
+	return code.Value(names)
+}
+
+// callDepth is what following a reference counts for, in levels of an expression.
+const callDepth = 9
+
+// refuse gives the frame up. It is no error, since try would catch that and give a wrong value.
+func (e *evaluator) refuse(reason string) cty.Value {
+	if own := e.frame; !own.refused {
+		own.refused, own.suspicion = true, suspicion{e.problem(own.where, "%s", reason), true}
+	}
+	return cty.DynamicVal
+}
+
+// charge counts a value that goes into a new one. Shared parts make it cheap to build what is too large to walk.
+func (e *evaluator) charge(v cty.Value, extra int) cty.Value {
+	size := funcs.Size(v)
+	e.spend(size)
+	switch e.frame.work += size + extra; {
+	case size > funcs.MaxSize:
+		return e.refuse(funcs.ErrTooLarge.Error())
+	case e.frame.work > maxWork:
+		return e.refuse("an expression builds more than the limit of 256 MiB of values")
+	}
+	return v
+}
+
+func (e *evaluator) spend(size int) {
+	if e.work += int64(size); e.work > maxTotalWork {
+		e.failure = errTooMuchWork
+	}
+}

@@ -1,0 +1,87 @@
+package funcs
+
+import (
+	"encoding/base64"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/hashicorp/go-cty-funcs/filesystem"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// maxBraces bounds the alternatives of a pattern, each of which multiplies the search.
+const maxBraces = 4
+
+func (f *Files) functions() map[string]Function {
+	ofContent := func(render func([]byte) (cty.Value, error)) Function {
+		return from(define(takes(cty.String), func(args []cty.Value) (cty.Value, error) {
+			content, err := f.read(args[0].AsString())
+			if err != nil {
+				return cty.NilVal, err
+			}
+			return render(content)
+		}))
+	}
+	table := map[string]Function{
+		"abspath":    ofText(func(name string) (string, error) { return filepath.ToSlash(f.absolute(name)), nil }),
+		"basename":   from(filesystem.BasenameFunc),
+		"dirname":    from(filesystem.DirnameFunc),
+		"fileexists": from(define(takes(cty.String), f.exists)),
+		"fileset":    ofTexts(f.set),
+		"pathexpand": ofText(func(name string) (string, error) { return name, checkHome(name) }),
+		"file": ofContent(func(content []byte) (cty.Value, error) {
+			if !utf8.Valid(content) {
+				return cty.NilVal, errors.New("it is not UTF-8")
+			}
+			return cty.StringVal(string(content)).Mark(FromFile), nil
+		}),
+		"filebase64": ofContent(func(content []byte) (cty.Value, error) {
+			return cty.StringVal(base64.StdEncoding.EncodeToString(content)).Mark(FromFile), nil
+		}),
+	}
+	for name, sum := range digests {
+		table["file"+name] = ofContent(func(content []byte) (cty.Value, error) { return cty.StringVal(sum(content)), nil })
+	}
+	return table
+}
+
+func (f *Files) exists(args []cty.Value) (cty.Value, error) {
+	_, err := f.regular(args[0].AsString())
+	if errors.Is(err, fs.ErrNotExist) {
+		return cty.False, nil
+	}
+	return cty.True, err
+}
+
+func (f *Files) set(folder, pattern string) (cty.Value, error) {
+	if strings.Count(pattern, "{") > maxBraces {
+		return cty.NilVal, Unknowable("a pattern of fileset() has more than the limit of 4 pairs of braces")
+	}
+	fixed, pattern := doublestar.SplitPattern(path.Clean("./" + pattern))
+	base, err := f.resolve(filepath.Join(folder, fixed))
+	var names []cty.Value
+	if err == nil {
+		err = doublestar.GlobWalk(os.DirFS(base), pattern, func(name string, _ fs.DirEntry) error {
+			switch _, err := f.regular(filepath.Join(base, name)); {
+			case err == nil:
+				names = append(names, cty.StringVal(path.Join(fixed, name)))
+			case errors.As(err, new(Unknowable)):
+				return err
+			}
+			return nil
+		}, doublestar.WithNoFollow())
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return cty.NilVal, err
+	}
+	if names == nil {
+		return cty.SetValEmpty(cty.String), nil
+	}
+	return cty.SetVal(names), nil
+}

@@ -1,0 +1,133 @@
+package eval
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+func (s *scope) variable(name string, declared *load.Variable) result {
+	if declared.Ephemeral {
+		return unknown("an ephemeral value is not kept in state")
+	}
+	e := s.evaluator
+	given, where, isGiven := s.argument(name)
+	if s.parent == nil {
+		given, where, isGiven = e.input(name, declared)
+	}
+	if !isGiven || given.IsNull() && !declared.Nullable {
+		if declared.Default == nil {
+			return unknown("the variable " + name + " has no value")
+		}
+		given, where = e.evaluate(nil, declared.Default, bindings{}), declared.Default.Range()
+	}
+	if declared.Sensitive {
+		given.Value = given.Mark(funcs.Sensitive)
+	}
+	converted, err := e.typeOf(declared).conform(given.Value)
+	switch {
+	case err == nil:
+		return result{converted, given.doubt}
+	case given.doubt != "":
+		return unknown(given.doubt)
+	default:
+		return unknown(e.problem(cmp.Or(where, declared.Where), "the variable %s is given a value of the wrong type (see %s:%d)",
+			name, declared.Where.Filename, declared.Where.Start.Line))
+	}
+}
+
+// argument is what the module's call gives a variable.
+func (s *scope) argument(name string) (given result, where hcl.Range, ok bool) {
+	if s.call == nil || s.call.Arguments[name] == nil {
+		return given, where, false
+	}
+	written := s.call.Arguments[name].Expr
+	return s.parent.evaluate(written, s.bound), written.Range(), true
+}
+
+// input is what the user gives a variable of the root module. A default, and a value from a file that Terraform loads
+// by itself, are unknown where they may have been overridden by a file that we were not told of.
+func (e *evaluator) input(name string, declared *load.Variable) (given result, where hcl.Range, ok bool) {
+	if e.Plan != nil && e.Plan.Configuration.Root != nil {
+		if planned := e.Plan.Configuration.Root.Variables[name].Value; planned.Known() {
+			return result{Value: toCty(planned)}, where, true
+		}
+	}
+	assigned, ok := e.Code.Assigned[name]
+	if ok {
+		given, where = e.evaluate(nil, assigned.Value, bindings{}), assigned.Value.Range()
+	}
+	switch {
+	case e.Code.Declared || e.Plan != nil || ok && assigned.Rival == "" || !ok && declared.Default == nil:
+		return given, where, ok
+	// An empty default is the usual sign that flags set the variable, so not even a known fault is inferred from it.
+	case e.assuming && (ok || fromCty(e.evaluate(nil, declared.Default, bindings{}).Value).Set()):
+		return given, where, ok
+	}
+	e.undeclared["var."+name] = true
+	if ok {
+		return unknown("the variable " + name + " is also set in " + assigned.Rival), where, true
+	}
+	return unknown("the variable " + name + " has only its default, and the inputs were not declared"), where, true
+}
+
+// variableType is a type constraint, with the defaults of its optional attributes.
+type variableType struct {
+	kind     cty.Type
+	defaults *typeexpr.Defaults
+	invalid  bool
+}
+
+func (e *evaluator) typeOf(declared *load.Variable) *variableType {
+	if e.types[declared] == nil {
+		e.types[declared] = e.parseType(declared)
+	}
+	return e.types[declared]
+}
+
+func (e *evaluator) parseType(declared *load.Variable) *variableType {
+	if declared.Type == nil {
+		return &variableType{kind: cty.DynamicPseudoType}
+	}
+	written := load.Unquoted(declared.Type)
+	switch hcl.ExprAsKeyword(written) {
+	case "list":
+		return &variableType{kind: cty.List(cty.DynamicPseudoType)}
+	case "map":
+		return &variableType{kind: cty.Map(cty.DynamicPseudoType)}
+	}
+	if load.HasConstantDefaults(written) {
+		if kind, defaults, diagnostics := typeexpr.TypeConstraintWithDefaults(written); !diagnostics.HasErrors() {
+			return &variableType{kind: kind, defaults: defaults}
+		}
+	}
+	e.problem(declared.Type.Range(), "this is not a valid type")
+	return &variableType{invalid: true}
+}
+
+var errWrongType = errors.New("it has the wrong type")
+
+func (t *variableType) conform(given cty.Value) (converted cty.Value, err error) {
+	defer func() {
+		if recover() != nil { // cty cannot convert every mixture of known and unknown types
+			err = errWrongType
+		}
+	}()
+	if t.invalid {
+		return cty.NilVal, errWrongType
+	}
+	if t.defaults != nil && !given.IsNull() {
+		given = t.defaults.Apply(given)
+	}
+	if converted, err = convert.Convert(given, t.kind); err == nil && t.kind != cty.DynamicPseudoType && funcs.Size(converted) > funcs.MaxSize {
+		return cty.NilVal, funcs.ErrTooLarge
+	}
+	return converted, err
+}

@@ -1,0 +1,160 @@
+package load
+
+import (
+	"encoding/json"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/driftaudit/driftaudit/internal/textfile"
+)
+
+// maxModuleDepth is how deep modules may call modules.
+const maxModuleDepth = 64
+
+// Code is a root module with the modules that it calls, and the values of its variables. Nothing changes it once it is read.
+type Code struct {
+	Dir  string
+	Root *Module
+	// Folders holds the real path of each module's folder.
+	Folders  []string
+	Warnings []string
+
+	Inputs
+	// Assigned holds what the inputs give the root module's variables.
+	Assigned map[string]Assignment
+
+	files fs.FS
+}
+
+// ReadCode reads the root module in dir, its local modules, and those that `terraform init` has installed.
+// A module that cannot be read is a warning. It reads no variables: WithInputs does.
+func ReadCode(files fs.FS, dir string) (*Code, error) {
+	r := codeReader{Code: &Code{Dir: dir, files: files}, installed: installedModules(files, dir), folders: map[string]*codeFolder{}}
+	root := r.folder(dir, nil)
+	if root.err != nil {
+		return nil, root.err
+	}
+	r.Root = root.module
+	return r.Code, nil
+}
+
+type codeReader struct {
+	*Code
+	installed map[string]installedModule // by the names of the calls that lead to it, as "network.subnets"
+	folders   map[string]*codeFolder     // by real path
+}
+
+type codeFolder struct {
+	module  *Module
+	err     error
+	reading bool // its calls are being followed, so a call to it is a cycle
+}
+
+func (r *codeReader) folder(dir string, calls []string) *codeFolder {
+	resolved := dir
+	if r.files == (textfile.Disk{}) {
+		if target, err := filepath.EvalSymlinks(dir); err == nil { // otherwise reading it says what is wrong
+			resolved = target
+		}
+	}
+	identity, _ := filepath.Abs(resolved)
+	if known := r.folders[identity]; known != nil {
+		return known
+	}
+	folder := &codeFolder{reading: true}
+	defer func() { folder.reading = false }()
+	r.folders[identity] = folder
+
+	declared, err := readDeclarations(r.files, dir)
+	if err != nil {
+		folder.err = err
+		return folder
+	}
+	r.Folders = append(r.Folders, identity)
+	var doubts []Problem
+	folder.module, doubts = newModule(declared)
+	for _, doubt := range doubts {
+		r.Warnings = append(r.Warnings, doubt.String())
+	}
+	for _, block := range declared.sorted("module") {
+		call, path := newCall(block), append(calls[:len(calls):len(calls)], nameOf(block))
+		if reason := r.follow(call, block, resolved, path); reason != "" {
+			name := "module." + strings.Join(path, ".module.")
+			call.Unread = name + " " + reason
+			r.Warnings = append(r.Warnings, At(block.TypeRange, "%s gives no intent, since it %s", name, reason).String())
+		}
+		folder.module.Calls[nameOf(block)] = call
+	}
+	return folder
+}
+
+// follow reads the module that a call names, or returns why it cannot.
+func (r *codeReader) follow(call *Call, block *hclsyntax.Block, from string, calls []string) (reason string) {
+	source := Text(argument(block, "source"))
+	installed, isInstalled := r.installed[strings.Join(calls, ".")]
+	switch local := strings.ReplaceAll(source, `\`, "/"); {
+	case len(calls) > maxModuleDepth:
+		return "is nested deeper than the limit of 64 modules"
+	case strings.HasPrefix(local, "./") || strings.HasPrefix(local, "../"):
+		call.Dir = local
+	case !isInstalled:
+		return "is not installed; run `terraform get`"
+	case !installed.satisfies(source, Text(argument(block, "version"))):
+		return "is installed in another version; run `terraform get`"
+	default:
+		call.Dir, call.Installed, from = installed.Dir, true, r.Dir
+	}
+	dir := call.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(from, dir)
+	}
+	child := r.folder(dir, calls)
+	switch {
+	case child.reading:
+		return "calls itself"
+	case child.err != nil:
+		return "cannot be read: " + child.err.Error()
+	}
+	call.Module = child.module
+	return ""
+}
+
+// installedModule is a record of .terraform/modules/modules.json.
+type installedModule struct{ Key, Source, Version, Dir string }
+
+// installedModules returns nothing where the manifest is missing or damaged. Each call that needed it then warns.
+func installedModules(files fs.FS, dir string) map[string]installedModule {
+	var manifest struct{ Modules []installedModule }
+	text, err := textfile.ReadFrom(files, filepath.Join(ModulesDir(dir), "modules.json"), MaxFileSize)
+	if err != nil || json.Unmarshal(text, &manifest) != nil {
+		return nil
+	}
+	byKey := map[string]installedModule{}
+	for _, module := range manifest.Modules {
+		byKey[module.Key] = module
+	}
+	return byKey
+}
+
+// satisfies reports whether what is installed can be what a call asks for. Terraform
+// rewrites sources as it records them, so only the Git ref and the version can be compared.
+func (m installedModule) satisfies(source, constraint string) bool {
+	if source != "" && gitRef(source) != gitRef(m.Source) {
+		return false
+	}
+	wanted, constraintErr := version.NewConstraint(constraint)
+	installed, versionErr := version.NewVersion(m.Version)
+	return constraintErr != nil || versionErr != nil || wanted.Check(installed)
+}
+
+func gitRef(source string) string {
+	_, query, _ := strings.Cut(source, "?")
+	query, _, _ = strings.Cut(query, "//") // a subfolder may follow
+	parameters, _ := url.ParseQuery(query)
+	return parameters.Get("ref")
+}

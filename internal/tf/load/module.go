@@ -1,0 +1,241 @@
+package load
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/driftaudit/driftaudit/internal/tf"
+)
+
+// Module is one folder's code, shared by all that call it.
+type Module struct {
+	Variables map[string]*Variable
+	Locals    map[string]hclsyntax.Expression
+	Outputs   map[string]*Output
+	Resources map[string]*Resource // by "type.name" or "data.type.name"
+	Calls     map[string]*Call
+	Providers map[string]*Provider // by "name" or "name.alias"
+	Moves     []Move
+	// Imports holds what import blocks aim at, without instance keys.
+	Imports []string
+}
+
+// Variable is a variable block.
+type Variable struct {
+	Type, Default                  hclsyntax.Expression // nil where not written
+	Nullable, Sensitive, Ephemeral bool
+	Where                          hcl.Range
+}
+
+// Output is an output block.
+type Output struct {
+	Value     hclsyntax.Expression
+	Sensitive bool
+}
+
+// Repetition holds a block's count or for_each, if it has one.
+type Repetition struct{ Count, ForEach hclsyntax.Expression }
+
+// Resource is a resource or data block.
+type Resource struct {
+	Type, Name string
+	Data       bool
+	Repetition
+	Provider ProviderChoice
+	// Body is the block's content without the arguments and blocks that are Terraform's own.
+	Body          *hclsyntax.Body
+	IgnoreChanges [][]string // as in tf.Declared
+	Where         hcl.Range
+}
+
+// Call is a module block.
+type Call struct {
+	Repetition
+	Arguments hclsyntax.Attributes
+	Providers map[string]ProviderChoice // by the name that the child uses
+	Where     hcl.Range
+
+	// Module is nil where its code could not be read, and Unread then says why.
+	Module *Module
+	Unread string
+	// Dir starts at the root module's folder where Installed is set, and otherwise at the caller's.
+	Dir       string
+	Installed bool
+}
+
+// Provider is a provider block.
+type Provider struct {
+	Body    *hclsyntax.Body
+	ForEach hclsyntax.Expression
+}
+
+// ProviderChoice names a provider block and, under OpenTofu's for_each, one of its instances.
+type ProviderChoice struct {
+	Name string
+	Key  hclsyntax.Expression
+}
+
+// Move is a moved block. Its addresses start at the module that holds it.
+type Move struct{ From, To tf.Path }
+
+// newModule decodes all but the code that the module calls.
+func newModule(d *declarations) (*Module, []Problem) {
+	m := &Module{
+		Variables: map[string]*Variable{}, Locals: map[string]hclsyntax.Expression{}, Outputs: map[string]*Output{},
+		Resources: map[string]*Resource{}, Calls: map[string]*Call{}, Providers: map[string]*Provider{},
+	}
+	for name, local := range d.locals {
+		m.Locals[name] = local.Expr
+	}
+	for _, block := range d.sorted("variable") {
+		m.Variables[nameOf(block)] = &Variable{
+			Type: argument(block, "type"), Default: argument(block, "default"), Where: block.TypeRange,
+			Nullable: flag(block, "nullable", true), Sensitive: flag(block, "sensitive", false), Ephemeral: flag(block, "ephemeral", false),
+		}
+	}
+	for _, block := range d.sorted("output") {
+		if written := argument(block, "value"); written != nil {
+			m.Outputs[nameOf(block)] = &Output{written, flag(block, "sensitive", false)}
+		}
+	}
+	for _, block := range d.sorted("provider") {
+		m.Providers[nameOf(block)] = &Provider{block.Body, argument(block, "for_each")}
+	}
+	var doubts []Problem
+	for _, block := range slices.Concat(d.sorted("resource"), d.sorted("data")) {
+		resource, name := newResource(block), nameOf(block)
+		if resource.Data {
+			name = "data." + name
+		}
+		var more []Problem
+		resource.IgnoreChanges, more = ignoredPaths(block)
+		m.Resources[name], doubts = resource, append(doubts, more...)
+	}
+	for _, block := range d.refactorings {
+		switch from, to := pathOf(argument(block, "from")), pathOf(argument(block, "to")); {
+		case block.Type == "import":
+			m.Imports = append(m.Imports, to.WithoutKeys())
+		case from != nil && to != nil:
+			m.Moves = append(m.Moves, Move{from, to})
+		}
+	}
+	return m, doubts
+}
+
+func newResource(block *hclsyntax.Block) *Resource {
+	r := &Resource{
+		Type: block.Labels[0], Name: block.Labels[1], Data: block.Type == "data", Where: block.TypeRange,
+		Repetition: repetitionOf(block), Provider: providerChoice(argument(block, "provider")),
+		Body: without(block.Body, "count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"),
+	}
+	if r.Provider.Name == "" {
+		r.Provider.Name, _, _ = strings.Cut(r.Type, "_")
+	}
+	return r
+}
+
+func newCall(block *hclsyntax.Block) *Call {
+	call := &Call{
+		Repetition: repetitionOf(block), Where: block.TypeRange,
+		Arguments: without(block.Body, "source", "version", "providers", "count", "for_each", "depends_on").Attributes,
+	}
+	if passed, ok := argument(block, "providers").(*hclsyntax.ObjectConsExpr); ok {
+		call.Providers = map[string]ProviderChoice{}
+		for _, item := range passed.Items {
+			name := item.KeyExpr
+			if key, ok := name.(*hclsyntax.ObjectConsKeyExpr); ok {
+				name = key.Wrapped
+			}
+			call.Providers[providerChoice(name).Name] = providerChoice(item.ValueExpr)
+		}
+	}
+	return call
+}
+
+func repetitionOf(block *hclsyntax.Block) Repetition {
+	return Repetition{argument(block, "count"), argument(block, "for_each")}
+}
+
+func without(body *hclsyntax.Body, names ...string) *hclsyntax.Body {
+	rest := &hclsyntax.Body{Attributes: make(hclsyntax.Attributes, len(body.Attributes))}
+	for name, attribute := range body.Attributes {
+		if !slices.Contains(names, name) {
+			rest.Attributes[name] = attribute
+		}
+	}
+	rest.Blocks = slices.DeleteFunc(slices.Clone(body.Blocks), func(block *hclsyntax.Block) bool { return slices.Contains(names, block.Type) })
+	return rest
+}
+
+func providerChoice(expression hclsyntax.Expression) (choice ProviderChoice) {
+	expression = Unquoted(expression)
+	if indexed, ok := expression.(*hclsyntax.IndexExpr); ok {
+		expression, choice.Key = indexed.Collection, indexed.Key
+	}
+	var names []string
+	for _, step := range Reference(expression) {
+		if index, ok := step.(hcl.TraverseIndex); ok {
+			choice.Key = &hclsyntax.LiteralValueExpr{Val: index.Key, SrcRange: index.SrcRange}
+		} else {
+			names = append(names, StepName(step))
+		}
+	}
+	choice.Name = strings.Join(names, ".")
+	return choice
+}
+
+// pathOf reads the address in a moved or import block. It leaves out a key that is no constant.
+func pathOf(expression hclsyntax.Expression) tf.Path {
+	var flatten func(hclsyntax.Expression) hcl.Traversal
+	flatten = func(expression hclsyntax.Expression) hcl.Traversal {
+		switch e := expression.(type) {
+		case *hclsyntax.IndexExpr:
+			return flatten(e.Collection)
+		case *hclsyntax.RelativeTraversalExpr:
+			return slices.Concat(flatten(e.Source), e.Traversal)
+		default:
+			return Reference(e)
+		}
+	}
+	var path tf.Path
+	var names []string
+	for _, step := range flatten(Unquoted(expression)) {
+		if index, ok := step.(hcl.TraverseIndex); ok && len(path) > 0 {
+			path[len(path)-1].Key = tf.IndexOf(index.Key)
+		} else if names = append(names, StepName(step)); len(names) == 2 && names[0] != "data" || len(names) == 3 {
+			path, names = append(path, tf.PathStep{Name: strings.Join(names, ".")}), nil
+		}
+	}
+	return path
+}
+
+// ignoredPaths reads ignore_changes. An override's list wins unless it is empty, but nothing narrows `all`.
+func ignoredPaths(resource *hclsyntax.Block) (paths [][]string, doubts []Problem) {
+	for _, block := range resource.Body.Blocks {
+		list := argument(block, "ignore_changes")
+		if block.Type != "lifecycle" || list == nil {
+			continue
+		}
+		items := []hclsyntax.Expression{list}
+		if tuple, ok := list.(*hclsyntax.TupleConsExpr); ok {
+			items = tuple.Exprs
+		}
+		if len(items) > 0 {
+			paths = nil
+		}
+		for _, item := range items {
+			switch path := stepNames(item); {
+			case slices.Equal(path, []string{"all"}) && item == list, Text(item) == "*":
+				return [][]string{{}}, doubts
+			case len(path) > 0:
+				paths = append(paths, path)
+			default:
+				doubts = append(doubts, At(block.TypeRange, "an entry of ignore_changes is not the path of an attribute, and has no effect"))
+			}
+		}
+	}
+	return paths, doubts
+}
