@@ -55,8 +55,7 @@ func (j *judging) intentFor(r *fields.Reading) intent {
 		return j.asked(ask)
 	}
 	written := writtenIntent(r)
-	if written.exists() && j.After.Known() && (!planned.exists() || !r.Same(written.Value, r.After) || !r.After.Known() && written.Known()) {
-		// The plan was made from this code, and hid it or could not know it yet.
+	if written.exists() && j.planLacks(r, written) {
 		written.blameless, written.unplanned = false, planned.Known()
 		return written
 	}
@@ -69,6 +68,11 @@ func (j *judging) intentFor(r *fields.Reading) intent {
 		return planned
 	}
 	return written
+}
+
+// planLacks reports that the plan, though it was made from this code, hid what is written or could not know it yet.
+func (j *judging) planLacks(r *fields.Reading, written intent) bool {
+	return j.After.Known() && (r.After.Kind() < value.KindSomething || !r.Same(written.Value, r.After) || !r.After.Known() && written.Known())
 }
 
 func writtenIntent(r *fields.Reading) intent {
@@ -103,21 +107,28 @@ func (j *judging) planChanged(r *fields.Reading) bool {
 
 func (j *judging) decide(r *fields.Reading, want intent) {
 	asState := r.Same(r.State, r.Live)
-	asIntended := want.exists() && want.metBy(r, r.Live)
 	switch {
-	case asState && (asIntended || !want.exists()):
-	case !want.exists():
-		j.reportDrift(r, want)
-	case asIntended && !want.metBy(r, r.State):
+	case want.exists() && !want.metBy(r, r.Live):
+		j.decideUnmet(r, want, asState)
+	case asState:
+	case want.exists() && !want.metBy(r, r.State):
 		j.reportStale(r, want)
-	case !asIntended && want.blameless && !want.metBy(r, r.State):
+	default:
+		j.reportDrift(r, want)
+	}
+}
+
+// decideUnmet is for a cloud that is not as intended.
+func (j *judging) decideUnmet(r *fields.Reading, want intent, asState bool) {
+	switch stateMeetsIt := want.metBy(r, r.State); {
+	case want.blameless && !stateMeetsIt:
 		j.reportDeparture(r, want, asState)
-	case !asIntended && (want.kept != nil || !want.metBy(r, r.State)):
+	case want.kept != nil || !stateMeetsIt:
 		if want.reason == "" && !want.fromCode && j.planChanged(r) && r.Same(r.State, r.Before) {
 			want.caveat = "the apply had no effect or never ran"
 		}
 		j.reportMismatch(r, want, false)
-	case !asIntended && j.planChanged(r) && r.Same(r.Live, r.Before):
+	case j.planChanged(r) && r.Same(r.Live, r.Before):
 		j.reportMismatch(r, want, false)
 	case !asState:
 		j.reportDrift(r, want)

@@ -57,4 +57,3 @@ func BenchmarkReadCode(b *testing.B) {
 		}
 	}
 }
-

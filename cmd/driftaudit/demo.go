@@ -17,7 +17,8 @@ import (
 )
 
 const demoIntroduction = `This is a real audit, of recorded Terraform runs, against a fake Google Cloud.
-Four applies reported success and left a fault behind, and one rule was edited by hand.
+Four applies reported success and left a fault behind, and two rules were edited by hand.
+State has absorbed one of those edits, so only the code of its module still shows it.
 
 `
 

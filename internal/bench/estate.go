@@ -19,7 +19,7 @@ import (
 type estate struct {
 	resources, projects, stacks int
 	otherVMs                    int // in the cloud, and in no state
-	withTofu                    bool
+	withCode, withTofu          bool
 }
 
 func (e estate) String() string {
@@ -84,6 +84,11 @@ func (e estate) generate(cases, dir string) (*fakegcp.Cloud, error) {
 			return nil, err
 		}
 		if err := os.WriteFile(filepath.Join(dir, e.stateFile(stack)), state, 0o644); err != nil {
+			return nil, err
+		}
+	}
+	if e.withCode {
+		if err := e.writeCode(dir); err != nil {
 			return nil, err
 		}
 	}

@@ -5,7 +5,7 @@
 //
 //	go run ./internal/bench -rows 1,2
 //
-// Row 1 is also measured with `tofu plan -refresh-only`, where tofu is on PATH and
+// Row 1 is also measured with `tofu plan`, where tofu is on PATH and
 // DRIFTAUDIT_PROVIDER_DIR names a plugin folder that holds registry.terraform.io/hashicorp/google.
 package main
 
@@ -31,8 +31,8 @@ import (
 
 // rows holds the estates of each row. Where there are two, the second is compared with the first.
 var rows = map[string][]estate{
-	"1": {{resources: 1_000, projects: 5, stacks: 1, withTofu: true}},
-	"2": {{resources: 2_000, projects: 10, stacks: 1}, {resources: 20_000, projects: 100, stacks: 1}},
+	"1": {{resources: 1_000, projects: 5, stacks: 1, withCode: true, withTofu: true}},
+	"2": {{resources: 2_000, projects: 10, stacks: 1, withCode: true}, {resources: 20_000, projects: 100, stacks: 1, withCode: true}},
 	"3": {{resources: 100_000, projects: 500, stacks: 200}},
 	"4": {{resources: 3, projects: 1, stacks: 1, otherVMs: 19_998}},
 }
@@ -117,10 +117,16 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 	site := site{cloud, dir, fakegcp.Environment(server.URL)}
 
 	audit := []string{b.binary, "audit", "--endpoint", server.URL, "--format", "json", "--state", filepath.Join(dir, e.stateSource())}
+	if e.withCode {
+		audit = append(audit[:len(audit)-2], "--dir", dir)
+	}
 	// A fast audit counts only if it did the work.
 	verify := func(report []byte) error {
 		if checked := gjson.GetBytes(report, "summary.checked").Int(); checked != int64(e.resources) {
 			return fmt.Errorf("the audit checked %d resources", checked)
+		}
+		if described := gjson.GetBytes(report, "stacks.0.code.with_intent").Int(); e.withCode && described != int64(e.resources) {
+			return fmt.Errorf("the code gave intent for %d resources", described)
 		}
 		return nil
 	}
@@ -131,7 +137,7 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 	if err != nil {
 		return result{}, err
 	}
-	ours.print(e, "driftaudit", previous, "the row above")
+	ours.print(e, "driftaudit "+audit[len(audit)-2], previous, "the row above")
 	if e.withTofu && b.tofuRuns > 0 {
 		if err := b.measureTofu(ctx, e, site, ours); err != nil {
 			return result{}, err
@@ -158,20 +164,17 @@ func (b *bench) measureTofu(ctx context.Context, e estate, s site, ours result) 
 	if plugins, err = filepath.Abs(plugins); err != nil {
 		return err
 	}
-	if err := e.writeCode(s.dir); err != nil {
-		return err
-	}
 	if _, _, err := s.runOnce(ctx, []string{tofu, "init", "-no-color", "-plugin-dir=" + plugins}); err != nil {
 		return err
 	}
-	theirs, err := s.measure(ctx, []string{tofu, "plan", "-refresh-only", "-no-color"}, b.tofuRuns, func(log []byte) error {
+	theirs, err := s.measure(ctx, []string{tofu, "plan", "-no-color"}, b.tofuRuns, func(log []byte) error {
 		if text := string(log); strings.Count(text, "Refreshing state") != e.resources || strings.Contains(text, "has been deleted") {
 			return fmt.Errorf("tofu did not find every resource:\n%s", text[max(len(text)-2000, 0):])
 		}
 		return nil
 	})
 	if err == nil {
-		theirs.print(e, "tofu plan -refresh-only", ours, "driftaudit")
+		theirs.print(e, "tofu plan", ours, "driftaudit")
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 const typical = `schedule: "*/15 * * * *"
@@ -256,4 +258,41 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestVariablesTakeAnyShape(t *testing.T) {
+	t.Setenv("RANGE", "10.0.0.0/8")
+	config, err := parse("c.yaml", []byte(`stacks:
+- name: a
+  dir: a
+  var_files: [envs/prod.tfvars]
+  vars: &shared
+    version: 1.10
+    rules: {ssh: {ranges: ["${RANGE}"], ports: [22, 007], log: true, note: ~}}
+- name: b
+  dir: b
+  vars: {<<: *shared, version: False, rules: null}
+- {name: c, dir: c, var_files: []}
+- {name: d, dir: d}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []load.Inputs{
+		{Declared: true, Given: []load.Input{
+			{File: "envs/prod.tfvars"},
+			{Name: "rules", JSON: true, Text: `{"ssh":{"log":true,"note":null,"ports":[22,"007"],"ranges":["10.0.0.0/8"]}}`}, {Name: "version", Text: "1.10"},
+		}},
+		{Declared: true, Given: []load.Input{{Name: "rules", JSON: true, Text: "null"}, {Name: "version", Text: "false"}}},
+		{Declared: true},
+		{},
+	} {
+		if got := config.Stacks[i].Inputs(); !reflect.DeepEqual(got, want) {
+			t.Errorf("stack %d: %+v", i, got)
+		}
+	}
+	for _, text := range []string{"vars: [a]", "vars: &a {a: *a}", "vars: &a {<<: *a}", "vars: {a: 1, a: 2}"} {
+		if _, err := parse("c.yaml", []byte("stacks:\n- name: a\n  dir: a\n  "+text)); err == nil || !strings.Contains(err.Error(), "c.yaml:4") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -36,6 +37,8 @@ func (d *decoder) decodeVariables(node *yaml.Node, target *Variables, path strin
 		d.lines[join(path, name)] = own.Line
 		if input.JSON = own.Kind != yaml.ScalarNode || isNull(own); input.JSON {
 			input.Text = string(d.asJSON(own, join(path, name), 0))
+		} else if own.ShortTag() == "!!bool" {
+			input.Text = strings.ToLower(own.Value)
 		} else {
 			input.Text = d.expanded(own, join(path, name))
 		}

@@ -15,6 +15,8 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 
@@ -28,6 +30,8 @@ type recording struct {
 	stack, folder string
 	// renames are pairs of old and new text. The cases were recorded apart, with the same names.
 	renames []string
+	// absorbed is the same for the state alone. Such a stack is audited with its code.
+	absorbed []string
 }
 
 var recordings = []recording{
@@ -36,6 +40,10 @@ var recordings = []recording{
 	{stack: "edge", folder: "firewall-range-lingers", renames: []string{"acme-prod", "acme-shop", "app-runner", "storefront", `web"`, `api"`, "7310000", "7320000"}},
 	{stack: "shop", folder: "vm-account-dropped", renames: []string{"acme-prod", "acme-shop"}},
 	{stack: "access", folder: "bastion-access-lost", renames: []string{"7310000", "7330000"}},
+	{
+		stack: "platform", folder: "module-healthy", renames: []string{"/acme-prod/", "/acme-data/", `"acme-prod"`, `"acme-data"`, "7310000", "7340000"},
+		absorbed: []string{`"443"`, addedPort},
+	},
 }
 
 func (r recording) read(name string) (string, error) {
@@ -81,6 +89,9 @@ func start() (*estate, error) {
 	if e.fake, err = fakegcp.New(worlds...); err != nil {
 		return nil, err
 	}
+	if err := e.patch(httpsRule, `{"allowed": [{"IPProtocol": "tcp", "ports": [`+addedPort+`]}]}`); err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -102,7 +113,7 @@ func (r recording) load() (stack auditor.Stack, world string, err error) {
 	if err != nil {
 		return stack, "", err
 	}
-	state, err := statefile.ReadState(strings.NewReader(stateText))
+	state, err := statefile.ReadState(strings.NewReader(strings.NewReplacer(r.absorbed...).Replace(stateText)))
 	if err != nil {
 		return stack, "", err
 	}
@@ -114,6 +125,20 @@ func (r recording) load() (stack auditor.Stack, world string, err error) {
 			return stack, "", err
 		}
 	}
+	if r.absorbed != nil {
+		if stack.Code, err = r.code(); err != nil {
+			return stack, "", err
+		}
+	}
 	world, err = r.read("live.json")
 	return stack, world, err
+}
+
+func (r recording) code() (*statefile.Code, error) {
+	files, err := fs.Sub(cases, path.Join("cases", r.folder))
+	if err != nil {
+		return nil, err
+	}
+	code, err := load.ReadWithInputs(files, ".", load.Inputs{Declared: true})
+	return &statefile.Code{Sealed: tf.Seal(code)}, err
 }

@@ -16,7 +16,11 @@ import (
 
 func TestCasesAreTheRecordedOnes(t *testing.T) {
 	paths, _ := fs.Glob(cases, "cases/*/*")
-	for _, path := range paths {
+	nested, _ := fs.Glob(cases, "cases/*/*/*")
+	for _, path := range append(paths, nested...) {
+		if filepath.Ext(path) == "" {
+			continue
+		}
 		embedded, _ := cases.ReadFile(path)
 		if recorded, err := os.ReadFile(filepath.Join("../../testdata", path)); err != nil || !bytes.Equal(embedded, recorded) {
 			t.Errorf("%s is not a copy of testdata/%[1]s (%v)", path, err)
@@ -45,6 +49,7 @@ var faults = []string{
 	"compliance hazard google_assured_workloads_workload partner, with its cause",
 	"edge apply_mismatch google_compute_firewall source_ranges, with its cause",
 	"orders drift google_compute_firewall source_ranges, through the console",
+	"platform drift google_compute_firewall allow",
 	"shop apply_mismatch google_compute_instance service_account[0].email, with its cause",
 }
 

@@ -9,6 +9,10 @@ import (
 const (
 	webRule    = "projects/acme-prod/global/firewalls/web"
 	egressRule = "projects/acme-prod/global/firewalls/egress"
+	httpsRule  = "projects/acme-data/global/firewalls/https"
+
+	// addedPort is the ports of httpsRule after a hand edit, which a refresh has since taken into state.
+	addedPort = `"443", "22"`
 )
 
 // editAge is how long ago the hand edit was made.

@@ -92,12 +92,7 @@ func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
 	if live.Kind() > value.KindNull && w.malformed(v.state, live.Kind() == value.KindList) {
 		return false
 	}
-	if rule.StateOnly || rule.Omitted != MeansEmpty && v.after.Empty() {
-		v.after = value.Unknown
-	}
-	if v.code = asTyped(v.code, live); v.code.Known() && (rule.StateOnly || !v.code.WhollyKnown()) {
-		v.code = w.atLeast(rule, v.code, v.state)
-	}
+	w.narrowIntent(rule, v, live)
 	unrecorded := rule.Omitted == NotRecorded && v.state.Empty() || rule.Omitted == GoogleChooses && v.state.Kind() == value.KindNull
 	if unrecorded && !v.after.Set() && !v.code.Set() && !w.singledOut() {
 		return false
@@ -109,6 +104,16 @@ func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
 		return intent.Kind() >= value.KindSomething && !plainlySame(intent, live)
 	}
 	return w.singledOut() || !plainlySame(v.state, live) || differs(v.after) || differs(v.code)
+}
+
+// narrowIntent leaves of the plan and the code what they really ask of this attribute.
+func (w *walker) narrowIntent(rule *Rule, v *views, live value.Value) {
+	if rule.StateOnly || rule.Omitted != MeansEmpty && v.after.Empty() {
+		v.after = value.Unknown
+	}
+	if v.code = asTyped(v.code, live); v.code.Known() && (rule.StateOnly || !v.code.WhollyKnown()) {
+		v.code = w.atLeast(rule, v.code, v.state)
+	}
 }
 
 func plainlySame(a, b value.Value) bool { return a.Empty() && b.Empty() || value.Identical(a, b) }

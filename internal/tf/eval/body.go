@@ -79,7 +79,7 @@ func (s *scope) unroll(block *hclsyntax.Block, bound bindings) (content *hclsynt
 	given := s.evaluate(forEach.Expr, bound)
 	entries, marks := given.Unmark()
 	switch {
-	case !entries.IsKnown() || entries.Type().IsSetType() && !entries.IsWhollyKnown():
+	case !isCountable(entries):
 		return nil, nil, cmp.Or(given.doubt, load.At(forEach.Range(), "it is not known how many blocks there are").String())
 	case entries.IsNull() || !entries.CanIterateElements():
 		return nil, nil, e.problem(forEach.Range(), "for_each is not a collection")

@@ -43,9 +43,9 @@ func (e *evaluator) call(node *hclsyntax.FunctionCallExpr, args []hclsyntax.Expr
 	}
 	if node.ExpandFinal {
 		last, marks := values[len(values)-1].Unmark()
-		if kind := last.Type(); !last.IsKnown() || kind.IsSetType() && !last.IsWhollyKnown() {
+		if !isCountable(last) {
 			return cty.DynamicVal, nil
-		} else if last.IsNull() || !kind.IsListType() && !kind.IsTupleType() && !kind.IsSetType() {
+		} else if !isSequence(last) {
 			return cty.DynamicVal, fault(node, "what is expanded with ... is not a list")
 		}
 		values = values[:len(values)-1]
@@ -58,6 +58,15 @@ func (e *evaluator) call(node *hclsyntax.FunctionCallExpr, args []hclsyntax.Expr
 		return e.failedCall(node, values, err)
 	}
 	return v, nil
+}
+
+// isCountable reports whether it is known how many elements an unmarked value has. Two unknowns in a set may turn out to be one.
+func isCountable(v cty.Value) bool {
+	return v.IsKnown() && (!v.Type().IsSetType() || v.IsWhollyKnown())
+}
+
+func isSequence(v cty.Value) bool {
+	return !v.IsNull() && (v.Type().IsListType() || v.Type().IsTupleType() || v.Type().IsSetType())
 }
 
 func (e *evaluator) failedCall(node *hclsyntax.FunctionCallExpr, values []cty.Value, err error) (cty.Value, hcl.Diagnostics) {

@@ -84,7 +84,7 @@ func (x *expansion) add(one *instance) {
 // repeat adds the instances, or returns why it cannot.
 func (x *expansion) repeat(s *scope, written hclsyntax.Expression) (doubt string) {
 	given := s.evaluate(written, bindings{})
-	if plain, _ := given.Unmark(); !plain.IsKnown() || plain.Type().IsSetType() && !plain.IsWhollyKnown() {
+	if plain, _ := given.Unmark(); !isCountable(plain) {
 		return cmp.Or(given.doubt, load.At(written.Range(), "it is not known how many instances there are").String())
 	}
 	add := x.addEach

@@ -64,11 +64,7 @@ func evaluateIn(t testing.TB, dir string, inputs load.Inputs) evaluation {
 // evaluate runs in the code's own folder, so that messages have short paths.
 func evaluate(t *testing.T, code files, inputs load.Inputs) evaluation {
 	t.Helper()
-	all := ""
-	for _, text := range code {
-		all += text
-	}
-	if !strings.Contains(all, "moved {") {
+	if !strings.Contains(code["main.tf"], "moved {") {
 		code["surroundings.tf"] = surroundings
 	}
 	t.Chdir(code.Write(t))

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
@@ -82,7 +83,7 @@ func (r *codeReader) folder(dir string, calls []string) *codeFolder {
 		r.Warnings = append(r.Warnings, doubt.String())
 	}
 	for _, block := range declared.sorted("module") {
-		call, path := newCall(block), append(calls[:len(calls):len(calls)], nameOf(block))
+		call, path := newCall(block), slices.Concat(calls, []string{nameOf(block)})
 		if reason := r.follow(call, block, resolved, path); reason != "" {
 			name := "module." + strings.Join(path, ".module.")
 			call.Unread = name + " " + reason

@@ -86,7 +86,7 @@ func formatSize(args []cty.Value) (size float64) {
 	for _, verb := range formatVerb.FindAllStringSubmatch(args[0].AsString(), -1) {
 		width, _ := strconv.ParseFloat(verb[1], 64)
 		precision, _ := strconv.ParseFloat(verb[2], 64)
-		if size += width + precision + largest; !strings.Contains("vsqt", verb[3]) && holdsHugeNumber(args[1:]) {
+		if size += width + precision + largest; !strings.ContainsAny(verb[3], "vsqt") && holdsHugeNumber(args[1:]) {
 			return math.Inf(1)
 		}
 	}
