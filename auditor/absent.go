@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
 
@@ -23,6 +24,9 @@ func (p *pass) collectAbsent(s *stack, planned func(address string) bool) {
 // identifyAbsent leaves the item without an identity where the code does not give one, and the cloud is then not asked.
 func (p *pass) identifyAbsent(it *item) error {
 	values, _ := it.values()
+	if !values.Known() {
+		return nil
+	}
 	keys := it.stack.provider.Types[it.Type].Keys
 	if slices.ContainsFunc(keys, func(key string) bool { return values.Get(key).Kind() == value.KindUnknown }) {
 		return nil
@@ -38,29 +42,41 @@ func (p *pass) identifyAbsent(it *item) error {
 	return nil
 }
 
-func (j *judging) judgeAbsent() error {
+// heldInCloud is false where the cloud cannot be asked.
+func (j *judging) heldInCloud() (bool, error) {
+	if j.id.Key == "" {
+		return false, nil
+	}
+	remains, grants, err := j.session(j.item).Remains(j.Type, j.id, value.Null)
+	if j.id.Claim != nil {
+		return len(grants) == len(j.id.Claim.Grants), err
+	}
+	return remains, err
+}
+
+func (j *judging) judgeAbsent() (err error) {
 	values, _ := j.values()
 	kind := j.stack.provider.Types[j.Type]
-	asked, held := j.id.Key != "", false
-	if asked {
-		remains, grants, err := j.session(j.item).Remains(j.Type, j.id, value.Null)
-		if err != nil {
-			return err
-		}
-		if held = remains; j.id.Claim != nil {
-			held = len(grants) == len(j.id.Claim.Grants)
-		}
+	if j.inCloud, err = j.heldInCloud(); err != nil {
+		return err
 	}
 	f := j.newFinding(Missing, "", "")
 	f.ID = findingID(j.subject, kind.Presence, "") // the id that it had while state still held it
-	f.Severity, f.Basis, f.State = severityOf(kind.Missing), FromCode, value.Null.JSON()
+	if e := j.earlierFinding(func(e *earlier) bool { return e.Field != conditionField && j.stack.saysGone(e.Finding) }); e != nil {
+		f.ID, f.Fingerprint = e.ID, e.Fingerprint
+	}
+	f.Severity, f.Basis, f.State, f.note.OnCode = severityOf(kind.Missing), FromCode, value.Null.JSON(), true
+	waits := j.awaitsApply(f.ID, "", true)
 	const caveat = "a refresh dropped it, or the code is not applied yet"
-	evidence := &cloud.Case{Situation: cloud.Gone, Want: values, Sensitive: values.Sensitive()}
+	evidence := &cloud.Case{Situation: cloud.Gone, Difference: fields.Difference{Want: values}, Sensitive: values.Sensitive()}
 	switch {
-	case held:
+	case j.inCloud:
 		f.Severity, evidence.Situation = Info, cloud.Unimported
 		f.explain("the code declares it and the cloud has it, but state does not", "it waits to be imported, or moved")
-	case asked:
+	case waits:
+		f.Severity, f.Basis, evidence.Situation = Info, AwaitingApply, cloud.Unapplied
+		f.Message = "the code declares it, and state does not have it; " + awaitingApply
+	case j.id.Key != "":
 		f.Live = value.Null.JSON()
 		f.explain("the code declares it, and neither state nor the cloud has it", caveat)
 	case j.declared.Imported:
@@ -73,5 +89,8 @@ func (j *judging) judgeAbsent() error {
 	if slices.ContainsFunc(kind.Keys, func(key string) bool { return key != kind.Presence && values.Get(key).Sensitive() }) {
 		f.Resource, f.Fix.Console = "", ""
 	}
-	return nil
+	if waits {
+		return nil
+	}
+	return j.reportWidened()
 }

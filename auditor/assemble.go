@@ -25,7 +25,11 @@ func (p *pass) report() *Report {
 	}
 	findings := p.findings()
 	for _, f := range findings {
-		if rule := p.ignoredBy(&f.Finding); rule != nil {
+		if acceptance := p.acceptance(&f.Finding); acceptance != nil {
+			f.IgnoreReason, f.Accepted = acceptance.Reason, true
+			r.Ignored = append(r.Ignored, f.Finding)
+			r.Summary.Accepted++
+		} else if rule := p.ignoredBy(&f.Finding); rule != nil {
 			f.IgnoreReason = rule.Reason
 			r.Ignored = append(r.Ignored, f.Finding)
 		} else {
@@ -43,7 +47,7 @@ func (p *pass) report() *Report {
 }
 
 func (r *Report) addStack(s *stack, items []*item) {
-	entry := StackReport{Name: s.Name, Memory: nextMemory(s, items)}
+	entry := StackReport{Name: s.Name, Memory: nextMemory(s, items), Trail: nextTrail(s, items)}
 	warnings, codeGaveIntent := slices.Clone(s.warnings), false
 	if s.evaluation != nil && s.failure == nil {
 		warnings = append(warnings, s.evaluation.Warnings...)

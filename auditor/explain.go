@@ -72,7 +72,7 @@ func (p *pass) attribute(ctx context.Context) {
 	if !p.ChangedBy {
 		return
 	}
-	findings := slices.DeleteFunc(p.findings(), func(f *finding) bool { return f.Severity == Info || p.ignoredBy(&f.Finding) != nil })
+	findings := slices.DeleteFunc(p.findings(), func(f *finding) bool { return f.Severity == Info || p.excuses(&f.Finding) })
 	slices.SortStableFunc(findings, func(a, b *finding) int { return b.Severity.Rank() - a.Severity.Rank() })
 	targets := map[cloud.Session][]cloud.Target{}
 	for _, f := range findings {

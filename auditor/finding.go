@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -20,6 +21,9 @@ type finding struct {
 	evidence *cloud.Case
 	session  cloud.Session
 	policy   bool // it is about the resource's IAM policy
+	note     note
+	// absorbedSince is when a finding that state has absorbed was first seen.
+	absorbedSince time.Time
 }
 
 func shortHash(parts ...string) string {

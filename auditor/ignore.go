@@ -26,6 +26,15 @@ func (o *Options) ignoredBy(f *Finding) *IgnoreRule {
 	return nil
 }
 
+func (p *pass) acceptance(f *Finding) *Acceptance {
+	if a := p.accepted[f.ID]; a != nil && a.Covers(f) {
+		return a
+	}
+	return nil
+}
+
+func (p *pass) excuses(f *Finding) bool { return p.acceptance(f) != nil || p.ignoredBy(f) != nil }
+
 // idleRules reports the rules that have expired and, after a run that saw everything, those that match nothing.
 func (p *pass) idleRules(findings []*finding, complete bool) []string {
 	whole := complete && !p.Partial && !p.ChangedOnly && !slices.ContainsFunc(p.stacks, func(s *stack) bool { return s.Background })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/tf"
@@ -20,6 +21,9 @@ type item struct {
 	absent   bool
 	change   *tf.Change
 	kept     *keptObject // set for an object that an earlier plan destroyed
+	// lost is set for an absent object that only an earlier finding names. successor is what has its address now.
+	lost      *earlier
+	successor *item
 
 	id       cloud.Identity
 	subject  string // the part of a finding's id that names this object
@@ -36,7 +40,9 @@ type result struct {
 	unreadable []string
 	warnings   []string
 	keep       memory
-	codeDoubt  string // why some of what the code asks could not be compared
+	codeDoubt  string               // why some of what the code asks could not be compared
+	endings    map[string]Outcome   // of earlier findings, by id
+	departures map[string]time.Time // as in codeTrail
 }
 
 func (it *item) destroyed() bool { return it.resource == nil && !it.absent }
@@ -77,6 +83,7 @@ func (p *pass) collect(s *stack) {
 		}
 	}
 	p.collectAbsent(s, func(address string) bool { return changes[objectKey{address: address}] != nil })
+	p.collectLost(s)
 	for i := range s.memory.Destroyed {
 		kept := &s.memory.Destroyed[i]
 		p.items = append(p.items, &item{Object: &tf.Object{Address: kept.Address, Type: kept.Type}, stack: s, kept: kept})
@@ -90,6 +97,8 @@ func (it *item) values(only ...string) (value.Value, error) {
 		return it.resource.Values(only...)
 	case it.kept != nil:
 		return value.Parse(string(it.kept.Keys))
+	case it.lost != nil:
+		return value.Parse(it.lost.Keys)
 	case it.absent:
 		return it.stack.provider.Code.Placed(it.declared), nil
 	default:
@@ -168,12 +177,12 @@ func (p *pass) buildIndex() {
 	subjects := map[string]bool{}
 	for _, it := range p.items {
 		it.selected = !it.stack.Background && (!p.ChangedOnly || it.touched() || p.index.affects(it))
-		if it.id.Key == "" && !it.absent {
+		if it.id.Key == "" && !it.absent || it.lost != nil {
 			continue
 		}
-		it.subject = shortHash(it.stack.Name, cmp.Or(it.id.Key, it.Address), it.Deposed)
+		it.subject = shortHash(it.stack.idName(), cmp.Or(it.id.Key, it.Address), it.Deposed)
 		if it.destroyed() {
-			it.subject = shortHash(it.stack.Name, it.id.Key, "destroyed")
+			it.subject = shortHash(it.stack.idName(), it.id.Key, "destroyed")
 			it.superfluous = p.index.managed[it.id.Key] || subjects[it.subject]
 			it.selected = it.selected && !it.superfluous
 		} else if subjects[it.subject] {
@@ -181,6 +190,7 @@ func (p *pass) buildIndex() {
 		}
 		subjects[it.subject] = true
 	}
+	p.mergeLost()
 }
 
 func (it *item) touched() bool { return it.change != nil && it.change.Touches() }

@@ -18,6 +18,7 @@ type judging struct {
 	fields.Subject
 	out result
 
+	inCloud    bool
 	pending    bool
 	superseded []string
 }
@@ -26,6 +27,8 @@ func (p *pass) judge(it *item) error {
 	j := &judging{pass: p, item: it}
 	var err error
 	switch {
+	case it.lost != nil:
+		err = j.judgeLost()
 	case it.absent:
 		err = j.judgeAbsent()
 	case it.destroyed():
@@ -37,6 +40,8 @@ func (p *pass) judge(it *item) error {
 		return cloud.ErrPending
 	}
 	if err == nil {
+		j.endTheRest()
+		j.noteKeys()
 		it.result = j.out
 	}
 	return err
@@ -64,6 +69,11 @@ func (j *judging) prepare() (err error) {
 	for _, kept := range s.memory.bySubject[j.subject] {
 		j.Remembered = append(j.Remembered, kept.Path)
 	}
+	for _, e := range s.earlier[j.subject] {
+		if e.isDifference() {
+			j.Watched = append(j.Watched, cmp.Or(e.Slot, e.Field))
+		}
+	}
 	return err
 }
 
@@ -81,6 +91,10 @@ func (j *judging) judgeManaged() error {
 	if inspection.Gone != 0 {
 		j.reportGone(inspection.Gone)
 		return nil
+	}
+	j.inCloud = true
+	if err := j.reportWidened(); err != nil {
+		return err
 	}
 	j.shareWarning()
 	j.reportLeftovers()
@@ -133,7 +147,7 @@ func (j *judging) Unreadable(field string, err error) {
 func (j *judging) reportGone(severity fields.Severity) {
 	f := j.newFinding(Missing, "", "")
 	f.Severity, f.Message, f.Live = severityOf(severity), "it is in state, and gone from the cloud", value.Null.JSON()
-	evidence := &cloud.Case{Situation: cloud.Gone, Want: j.State, Sensitive: j.State.Sensitive()}
+	evidence := &cloud.Case{Situation: cloud.Gone, Difference: fields.Difference{Want: j.State}, Sensitive: j.State.Sensitive()}
 	if reason := j.index.blameForLoss(j.item, nil); reason.text != "" {
 		f.Kind, f.Message, evidence.ParentReplaced = ApplyMismatch, "it is gone from the cloud; "+reason.text, reason.parentReplaced
 	}
@@ -188,21 +202,21 @@ func (j *judging) reportNote(note cloud.Note) {
 	f.Severity = severityOf(note.Severity)
 	f.explain(note.Message, note.Caveat)
 	f.show(note.Intent, note.State, note.Live, note.Intent.Sensitive() || note.State.Sensitive())
-	f.Fingerprint = j.stack.digest(note.Live)
-	j.add(f, &cloud.Case{Situation: cloud.Hazardous, Want: note.Intent, Got: note.Live, Sensitive: f.Sensitive})
+	f.Fingerprint = j.stack.state.Digest(note.Live)
+	j.add(f, &cloud.Case{Situation: cloud.Hazardous, Difference: fields.Difference{Want: note.Intent, Got: note.Live}, Sensitive: f.Sensitive})
 }
 
 // judgeDestroyed looks for what a plan destroyed, and Terraform has forgotten.
 func (j *judging) judgeDestroyed() error {
 	values, err := j.values()
-	if err != nil || values.Get("deletion_policy").Text() == "ABANDON" {
+	if j.inCloud = true; err != nil || values.Get("deletion_policy").Text() == "ABANDON" {
 		return err
 	}
 	remains, grants, err := j.session(j.item).Remains(j.Type, j.id, values)
 	if j.id.Claim != nil {
 		remains = slices.ContainsFunc(grants, func(grant cloud.Grant) bool { return !j.index.granted[policyGrant{j.id.Claim.Policy, grant}] })
 	}
-	if err != nil || !remains {
+	if j.inCloud = remains; err != nil || !remains {
 		return err
 	}
 	f := j.newFinding(ApplyMismatch, "", "")
@@ -216,6 +230,7 @@ func (j *judging) judgeDestroyed() error {
 // add completes a finding with its cause and fix.
 func (j *judging) add(f *finding, evidence *cloud.Case) {
 	evidence.Object, evidence.Resource, evidence.Field = j.Object, j.id.Resource, f.Field
+	evidence.Claim, evidence.Terraform = j.id.Claim, j.stack.invocation()
 	cause, fix := j.session(j.item).Diagnose(evidence, &j.Subject)
 	f.Cause, f.Fix, f.evidence = (*Cause)(cause), (*Fix)(fix), evidence
 	j.out.findings = append(j.out.findings, f)

@@ -1,20 +1,17 @@
 package auditor
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
 
-const memoryVersion = 1
+// Version 1 names the elements of keyed lists by their positions.
+const memoryVersion = 2
 
 // memory lets an apply mismatch outlive its plan. It is a stored format: later versions must read it.
 type memory struct {
@@ -68,38 +65,23 @@ func parseMemory(stored []byte) (memory, error) {
 	return m, nil
 }
 
-// digest is keyed by the state's lineage, a random id that only those who can read the secrets themselves know.
-// A state without one gets a digest too short to confirm a guess.
-func (s *stack) digest(v value.Value) string {
-	text := v.Text()
-	if v.Empty() {
-		text = "\x00"
-	} else if v.Kind() == value.KindList {
-		text = strings.Join(slices.Sorted(slices.Values(v.Texts())), "\x00")
-	}
-	mac := hmac.New(sha256.New, []byte(s.state.Lineage))
-	mac.Write([]byte(text))
-	if s.state.Lineage == "" {
-		return hex.EncodeToString(mac.Sum(nil)[:2])
-	}
-	return hex.EncodeToString(mac.Sum(nil)[:16])
-}
-
 func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) {
 	if want.kept != nil {
-		j.out.keep.Intents = append(j.out.keep.Intents, *want.kept)
+		kept := *want.kept
+		kept.Path = slices.Clone(r.Place)
+		j.out.keep.Intents = append(j.out.keep.Intents, kept)
 		return
 	}
 	if j.change == nil && !j.Code.GivesIntent() && want.unplanned { // any later run can work it out again
 		return
 	}
 	kept := keptIntent{
-		Subject: j.subject, Path: slices.Clone(r.Path), Value: want.JSON(),
-		Seen:   []string{j.stack.digest(r.State), j.stack.digest(r.Live)},
+		Subject: j.subject, Path: slices.Clone(r.Place), Value: want.JSON(),
+		Seen:   []string{j.stack.state.Digest(r.State), j.stack.state.Digest(r.Live)},
 		Reason: want.reason, Caveat: want.caveat, Unplanned: want.unplanned, FromCode: want.fromCode, ParentReplaced: parentReplaced,
 	}
 	if (r.Sensitive || want.Sensitive()) && want.Known() {
-		kept.Value, kept.Hash = nil, j.stack.digest(want.Value)
+		kept.Value, kept.Hash = nil, j.stack.state.Digest(want.Value)
 	}
 	j.out.keep.Intents = append(j.out.keep.Intents, kept)
 }
@@ -107,28 +89,35 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 // recall returns the intent that an earlier run kept for this field, if it still counts.
 func (j *judging) recall(r *fields.Reading) intent {
 	all := j.stack.memory.bySubject[j.subject]
-	i := slices.IndexFunc(all, func(kept keptIntent) bool { return slices.Equal(kept.Path, r.Path) })
+	i := slices.IndexFunc(all, func(kept keptIntent) bool { return slices.Equal(kept.Path, r.Place) || slices.Equal(kept.Path, r.Path) })
 	if i < 0 || all[i].FromCode && r.Code.Known() && r.Ask == nil { // the code is there to speak for itself
 		return intent{}
 	}
 	kept := &all[i]
-	recalled := intent{Value: value.Something, reason: kept.Reason, caveat: kept.Caveat, unplanned: kept.Unplanned, kept: kept}
-	if stored, err := value.Parse(string(kept.Value)); err == nil && stored.Known() {
-		recalled.Value = stored
-		if r.Key != "" && stored.Kind() == value.KindString && stored.Empty() {
+	recalled := j.recollect(r, kept.Value, kept.Hash)
+	recalled.reason, recalled.caveat, recalled.unplanned, recalled.kept = kept.Reason, kept.Caveat, kept.Unplanned, kept
+	if kept.Hash != "" && j.stack.memory.Keyed != j.stack.state.LineageDigest() {
+		recalled.caveat = "the state's lineage has changed, so only a plan can clear this"
+	}
+	return recalled
+}
+
+// recollect makes intent of a stored value, or of the digest of a sensitive one. With neither, any value will do that is not empty.
+func (j *judging) recollect(r *fields.Reading, stored json.RawMessage, digest string) intent {
+	recalled := intent{Value: value.Something, digest: digest}
+	if parsed, err := value.Parse(string(stored)); err == nil && parsed.Known() {
+		recalled.Value = parsed
+		if r.Key != "" && parsed.Kind() == value.KindString && parsed.Empty() {
 			recalled.Value = value.Blank
 		}
 	}
-	if kept.Hash == "" {
+	if digest == "" {
 		return recalled
 	}
 	candidates := []value.Value{r.Live, r.State, value.Null}
-	match := slices.IndexFunc(candidates, func(v value.Value) bool { return j.stack.digest(v) == kept.Hash })
+	match := slices.IndexFunc(candidates, func(v value.Value) bool { return j.stack.state.Digest(v) == digest })
 	if recalled.hidden = match < 0; match >= 0 {
 		recalled.Value = candidates[match]
-	}
-	if j.stack.memory.Keyed != j.stack.digest(value.Null) {
-		recalled.caveat = "the state's lineage has changed, so only a plan can clear this"
 	}
 	recalled.Value = recalled.SensitiveIf(true)
 	return recalled
@@ -136,7 +125,7 @@ func (j *judging) recall(r *fields.Reading) intent {
 
 // planEchoes reports a plan that only repeats the fault back, and so proves no newer intent.
 func (j *judging) planEchoes(r *fields.Reading, kept *keptIntent) bool {
-	if j.Created || j.planChanged(r) || !slices.Contains(kept.Seen, j.stack.digest(r.After)) {
+	if j.Created || j.planChanged(r) || !slices.Contains(kept.Seen, j.stack.state.Digest(r.After)) {
 		return false
 	}
 	name, below := r.Path[0], r.Path[1:]
@@ -166,7 +155,7 @@ func nextMemory(s *stack, items []*item) []byte {
 	if s.failure != nil {
 		return s.Memory
 	}
-	next := memory{Version: memoryVersion, Keyed: s.digest(value.Null)}
+	next := memory{Version: memoryVersion, Keyed: s.state.LineageDigest()}
 	open := false
 	identified, unidentified := map[string]bool{}, false
 	for _, it := range items {

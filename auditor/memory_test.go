@@ -208,7 +208,7 @@ func TestStoredIntentOfVersion1Opens(t *testing.T) {
 }
 
 func TestUnreadableMemoryIsKeptAndMakesTheStackUnchecked(t *testing.T) {
-	for _, stored := range []string{`{"version": 2}`, `{"version": 1, "intents": 7}`, `{}`} {
+	for _, stored := range []string{`{"version": 99}`, `{"version": 1, "intents": 7}`, `{}`} {
 		s := audittest.Case(t, "vm-account-kept")
 		s.Memory = []byte(stored)
 		report := s.Audit(stateOnly)

@@ -33,6 +33,7 @@ type Options struct {
 	// ViolationSeverity grades unresolved Assured Workloads violations. The default is Info.
 	ViolationSeverity Severity
 	Ignore            []IgnoreRule
+	Accepted          []Acceptance
 
 	// Progress, if set, is told how many resources have been judged. Calls never overlap.
 	Progress func(done, total int)
@@ -54,6 +55,8 @@ type Stack struct {
 
 	// Memory is the StackReport.Memory of the last run that was kept.
 	Memory []byte
+	// History is nil where none is kept.
+	History *History
 
 	// Background marks a stack that is not audited or listed in the report,
 	// and is read only for the checks across stacks.

@@ -1,21 +1,32 @@
 package auditor
 
+import "maps"
+
 // Outcome is what a run learned about a finding of an earlier run.
 type Outcome string
 
-// The outcomes. Only the last three may close an alert.
+// The outcomes. All but the first two close an alert. Later versions may add more.
 const (
 	// Undecided: it was unchecked, or outside this run, or another finding stands in for it.
 	Undecided Outcome = "undecided"
 	StillOpen Outcome = "open"
-	Cleared   Outcome = "cleared"
-	Removed   Outcome = "removed" // its resource is no longer in the state
-	Accepted  Outcome = "ignored"
+	// Cleared: the cloud changed, and is as it should be. For a stack without a History, it means only that it is no longer found.
+	Cleared Outcome = "cleared"
+	// Adopted: the cloud stayed, and the code or a plan now asks for it.
+	Adopted Outcome = "adopted"
+	// Absorbed: the cloud stayed, state took it in, and nothing shows intent.
+	Absorbed Outcome = "absorbed"
+	Removed  Outcome = "removed" // its resource is no longer in the state
+	Accepted Outcome = "ignored" // by an IgnoreRule
+	// AcceptedOnce: an Acceptance covers its live value.
+	AcceptedOnce Outcome = "accepted"
 )
 
 // coverage is what a run looked at, kept small since a daemon holds on to its last report.
 type coverage struct {
 	reported  map[string]Outcome // by finding id
+	endings   map[string]Outcome // of the findings in the stacks' histories, where they are not reported as they were
+	managed   map[string]bool    // what states hold; set only with unmanaged
 	subjects  map[string]bool    // true where the object was checked in full
 	stacks    map[string]stackCoverage
 	across    bool // every check across stacks was made in full
@@ -29,14 +40,27 @@ type stackCoverage struct {
 
 func (p *pass) coverage(r *Report) *coverage {
 	c := &coverage{
-		reported: map[string]Outcome{}, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
+		reported: map[string]Outcome{}, endings: map[string]Outcome{}, managed: p.managed, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
 		across: !p.SkipAcrossStacks && !p.ChangedOnly && len(p.acrossUnchecked) == 0 && p.blindSpot() == "", unmanaged: p.Unmanaged,
 	}
+	for _, it := range p.items {
+		if it.checked() {
+			maps.Copy(c.endings, it.endings)
+		}
+		if it.superfluous && p.index.managed[it.id.Key] { // a state has taken in what a plan destroyed
+			c.endings[findingID(it.subject, "", "")] = Adopted
+		}
+	}
 	for _, f := range r.Findings {
-		c.reported[f.ID] = StillOpen
+		if c.reported[f.ID] = StillOpen; f.Severity != Info {
+			delete(c.endings, f.ID)
+		}
 	}
 	for _, f := range r.Ignored {
-		c.reported[f.ID] = Accepted
+		if c.reported[f.ID] = Accepted; f.Accepted {
+			c.reported[f.ID] = AcceptedOnce
+		}
+		delete(c.endings, f.ID)
 	}
 	for _, s := range p.stacks {
 		if s.failure == nil && !s.Background {
@@ -62,12 +86,22 @@ func (r *Report) Outcome(earlier *Finding) Outcome {
 	if c == nil || len(earlier.ID) != 2*hashLength {
 		return Undecided
 	}
-	if outcome, ok := c.reported[earlier.ID]; ok {
-		return outcome
-	}
-	if earlier.AcrossStacks && c.across && (c.unmanaged || earlier.Kind != Unmanaged) {
+	reported, ending := c.reported[earlier.ID], c.endings[earlier.ID]
+	switch {
+	case reported != "" && (ending == "" || ending == Undecided || earlier.Severity == Info):
+		return reported
+	case ending != "": // what is still reported under its id, if anything, is only a remark
+		return ending
+	case earlier.Kind == Unmanaged && c.managed[earlier.Resource]:
+		return Adopted
+	case earlier.AcrossStacks && c.across && (c.unmanaged || earlier.Kind != Unmanaged):
 		return Cleared
+	default:
+		return c.bySubject(earlier)
 	}
+}
+
+func (c *coverage) bySubject(earlier *Finding) Outcome {
 	subject := earlier.ID[:hashLength]
 	stack, audited := c.stacks[earlier.Stack]
 	checked, present := c.subjects[subject]

@@ -30,11 +30,13 @@ type pass struct {
 	*Options
 	stacks   []*stack
 	sessions sessions
+	accepted map[string]*Acceptance // by finding id
 
 	items       []*item
 	unsupported map[string]int
 	index       index
 
+	managed         map[string]bool // the keys of all that states hold, once unmanaged resources were looked for
 	across          []*finding
 	acrossUnchecked []string
 	warnings        []string
@@ -49,7 +51,11 @@ func newPass(options *Options, stacks []*stack, answers sessions) *pass {
 			answers[s.provider] = s.provider.Open()
 		}
 	}
-	return &pass{Options: options, stacks: stacks, sessions: answers, unsupported: map[string]int{}}
+	accepted := map[string]*Acceptance{}
+	for i := range options.Accepted {
+		accepted[options.Accepted[i].Finding.ID] = &options.Accepted[i]
+	}
+	return &pass{Options: options, stacks: stacks, sessions: answers, accepted: accepted, unsupported: map[string]int{}}
 }
 
 func (p *pass) run(ctx context.Context) {
@@ -125,7 +131,7 @@ func (p *pass) findings() []*finding {
 // unsettled reports a finding that time alone might clear.
 func (p *pass) unsettled() bool {
 	return slices.ContainsFunc(p.findings(), func(f *finding) bool {
-		return f.Severity != Info && (f.Kind == ApplyMismatch || f.Kind == Drift || f.Kind == Missing) && p.ignoredBy(&f.Finding) == nil
+		return f.Severity != Info && f.isDifference() && !p.excuses(&f.Finding)
 	})
 }
 

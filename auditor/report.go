@@ -34,6 +34,8 @@ type StackReport struct {
 	// Memory is JSON that holds the intent behind open apply mismatches, and no secret.
 	// Give it to the next run as Stack.Memory. It is nil where no finding is open.
 	Memory []byte `json:"-"`
+	// Trail is JSON, with no secret, to give to the next run as History.Trail. It is nil where the stack had no History.
+	Trail []byte `json:"-"`
 }
 
 // CodeCoverage says for how many of a stack's audited resources its code gave intent.
@@ -64,6 +66,7 @@ type Unchecked struct {
 type Summary struct {
 	Checked     int            `json:"checked"`
 	Ignored     int            `json:"ignored"`
+	Accepted    int            `json:"accepted,omitempty"` // those of Ignored that an Acceptance covers
 	Unsupported map[string]int `json:"unsupported"`
 }
 
@@ -115,6 +118,10 @@ const (
 	FromCode Basis = "code"
 	// StateBehind: the cloud is as intended, and state has not caught up.
 	StateBehind Basis = "state_behind"
+	// InHistory: state has absorbed it, and only an earlier run shows what was there before.
+	InHistory Basis = "absorbed"
+	// AwaitingApply: the code has changed, and state has not yet.
+	AwaitingApply Basis = "awaiting_apply"
 )
 
 // Finding is one fault in one field of one resource.
@@ -152,6 +159,10 @@ type Finding struct {
 	// AcrossStacks marks a finding that only a view of several states can show.
 	AcrossStacks bool   `json:"across_stacks,omitempty"`
 	IgnoreReason string `json:"ignore_reason,omitempty"` // only in Report.Ignored
+	// Accepted marks a finding in Report.Ignored that an Acceptance covers, and not a rule.
+	Accepted bool `json:"accepted,omitempty"`
+	// Accept is the command that accepts it. It is set for a finding that is in a store.
+	Accept string `json:"accept,omitempty"`
 
 	// Fingerprint changes when the live value does, and reveals nothing of a sensitive one.
 	Fingerprint string `json:"-"`

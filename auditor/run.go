@@ -37,6 +37,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		result = again
 	}
 	result.attribute(ctx)
+	result.dropRaced()
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/value"
 )
 
 const parallelLoads = 16
@@ -25,8 +25,15 @@ type stack struct {
 	plan     *tf.Plan
 	code     *load.Code
 	memory   memory
+	trail    trail
+	earlier  map[string][]*earlier // by subject
+	// invocation is worked out for the first finding that needs it.
+	invocation func() *tf.Invocation
+	// unusable is set where what is stored of the stack cannot be read.
+	unusable error
 
 	state      *tf.State
+	revision   string         // of the state; set only with a History
 	evaluation *tf.Evaluation // of the code, against that state
 	warnings   []string
 	failure    error
@@ -43,6 +50,7 @@ func loadStacks(ctx context.Context, options *Options) []*stack {
 		if s.Code != nil {
 			s.code = tf.Open(s.Code.Sealed)
 		}
+		s.invocation, s.unusable = sync.OnceValue(s.findInvocation), s.recallHistory(options.Accepted)
 		stacks[i] = s
 	}
 	reloadStacks(ctx, stacks)
@@ -88,8 +96,11 @@ func (s *stack) load(ctx context.Context) (err error) {
 	}
 	previous := s.state
 	s.state, s.warnings = tf.Open(loaded.Sealed), warnings
-	if s.memory, err = parseMemory(s.Memory); err != nil {
-		return err
+	if s.memory, err = parseMemory(s.Memory); err != nil || s.unusable != nil {
+		return cmp.Or(err, s.unusable)
+	}
+	if s.History != nil && s.state != previous {
+		s.revision = s.state.Revision()
 	}
 	if len(s.state.Resources) == 0 {
 		if err := s.checkEmpty(); err != nil {
@@ -107,7 +118,7 @@ func (s *stack) load(ctx context.Context) (err error) {
 // checkEmpty looks for signs that an empty state is what `terraform init` writes under a wrong prefix or workspace.
 func (s *stack) checkEmpty() error {
 	switch {
-	case s.memory.Keyed != "" && s.memory.Keyed != s.digest(value.Null):
+	case s.memory.Keyed != "" && s.memory.Keyed != s.state.LineageDigest():
 		return errors.New("its state is empty, and is not the one that the open findings came from; " +
 			"restore that state or, if it is gone on purpose, remove the stack")
 	case s.memory.Keyed == "" && s.plan == nil && s.code != nil && declaresAnything(s.code.Root):
@@ -132,6 +143,15 @@ func sameResources(a, b *tf.State) bool {
 	return a == b || slices.EqualFunc(a.Resources, b.Resources, func(x, y tf.Resource) bool {
 		return x.Object == y.Object && x.Attributes == y.Attributes
 	})
+}
+
+func (s *stack) findInvocation() *tf.Invocation {
+	var invocation tf.Invocation
+	if s.code != nil {
+		invocation = s.code.Invocation()
+	}
+	invocation.OpenTofu = invocation.OpenTofu || slices.ContainsFunc(s.state.Resources, func(r tf.Resource) bool { return r.OpenTofu })
+	return &invocation
 }
 
 func (s *stack) planName() string {

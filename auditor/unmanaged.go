@@ -1,6 +1,7 @@
 package auditor
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
@@ -42,7 +43,9 @@ func (p *pass) findUnmanaged() {
 		p.acrossUnchecked = []string{"unmanaged resources were not looked for, since " + blind}
 		return
 	}
-	known := p.unsupportedKeys()
+	p.managed = p.unsupportedKeys()
+	maps.Copy(p.managed, p.index.managed)
+	known := maps.Clone(p.managed)
 	for _, it := range p.items {
 		known[it.id.Key] = known[it.id.Key] || !it.absent // a destroyed one that survives has its own finding
 	}

@@ -1,7 +1,6 @@
 package auditor
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
@@ -18,7 +17,9 @@ type intent struct {
 	fromCode    bool
 	blameless   bool // nothing shows that an apply is at fault where it is not met
 	kept        *keptIntent
-	hidden      bool // it is known only by a hash, which neither state nor the cloud matches
+	baseline    bool   // it is what an open finding wanted
+	digest      string // what was stored of it, if it is sensitive
+	hidden      bool   // it is known only by that digest, which neither state nor the cloud matches
 }
 
 func (i intent) exists() bool { return i.Kind() >= value.KindSomething }
@@ -28,13 +29,13 @@ func (i intent) metBy(r *fields.Reading, v value.Value) bool { return !i.hidden 
 // Visit implements fields.Visitor.
 func (j *judging) Visit(r *fields.Reading) {
 	before := j.out
-	j.decide(r, j.intentFor(r))
+	j.judgeField(r)
 	err := r.Failure()
 	if err != nil && r.Code.Known() && !errors.Is(err, cloud.ErrPending) {
 		// Only the code's spelling may need the lookup, such as an image's family. State alone can then still be compared.
 		j.out, r.Code = before, value.Unknown
 		j.out.codeDoubt = err.Error()
-		j.decide(r, j.intentFor(r))
+		j.judgeField(r)
 		err = r.Failure()
 	}
 	if err != nil {
@@ -80,7 +81,10 @@ func writtenIntent(r *fields.Reading) intent {
 }
 
 func (j *judging) asked(ask *fields.Ask) intent {
-	return intent{Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: !ask.Curable, fromCode: j.change == nil || ask.Caveat == fields.CodeCaveat}
+	return intent{
+		Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: !ask.Curable,
+		fromCode: j.change == nil && j.Code.GivesIntent() || ask.Caveat == fields.CodeCaveat,
+	}
 }
 
 // intentPastThePlan is for a field in which state holds neither what the plan found nor what it asked for.
@@ -107,7 +111,10 @@ func (j *judging) planChanged(r *fields.Reading) bool {
 
 func (j *judging) decide(r *fields.Reading, want intent) {
 	asState := r.Same(r.State, r.Live)
+	waits := want.exists() && !want.metBy(r, r.State) && j.awaitsApply(j.fieldID(r), r.Path[0], want.fromCode)
 	switch {
+	case waits && asState:
+		j.reportAwaiting(r, want)
 	case want.exists() && !want.metBy(r, r.Live):
 		j.decideUnmet(r, want, asState)
 	case asState:
@@ -132,99 +139,5 @@ func (j *judging) decideUnmet(r *fields.Reading, want intent, asState bool) {
 		j.reportMismatch(r, want, false)
 	case !asState:
 		j.reportDrift(r, want)
-	}
-}
-
-func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severity fields.Severity) *finding {
-	f := j.newFinding(kind, r.Field(), "")
-	f.Severity, f.Fingerprint = severityOf(severity), j.stack.digest(r.Live)
-	f.show(want.Value, r.State, r.Live, r.Sensitive || want.Sensitive())
-	return f
-}
-
-func (j *judging) reportMismatch(r *fields.Reading, want intent, parentReplaced bool) {
-	difference, assessment := r.Assess(want.Value, true)
-	f := j.fieldFinding(ApplyMismatch, r, want, assessment.Severity)
-	summary, generic := summarize(f, r, difference, assessment)
-	if want.reason == "" {
-		want.reason = reasonFor(r, want, difference, f.Sensitive, generic)
-	}
-	if want.fromCode || want.kept != nil && want.kept.FromCode {
-		f.Basis = FromCode
-	}
-	f.explain(summary+"; "+want.reason, want.caveat)
-	parentReplaced = parentReplaced || want.kept != nil && want.kept.ParentReplaced
-	j.add(f, &cloud.Case{
-		Situation: cloud.Mismatched, Want: want.Value, Got: r.Live, Disruption: r.Disruption,
-		Sensitive: f.Sensitive, Unplanned: want.unplanned, ParentReplaced: parentReplaced,
-	})
-	if f.Severity != Info {
-		j.remember(r, want, parentReplaced)
-	}
-}
-
-// reportDeparture is for a cloud that is not as the code asks, where state is not either.
-func (j *judging) reportDeparture(r *fields.Reading, want intent, absorbed bool) {
-	difference, assessment := r.Assess(want.Value, false)
-	f := j.fieldFinding(Drift, r, want, assessment.Severity)
-	summary, generic := summarize(f, r, difference, assessment)
-	caveat := ""
-	if absorbed {
-		f.Basis, caveat = FromCode, "state has absorbed an edit, or the code is not applied yet"
-	}
-	f.explain(summary+"; "+reasonFor(r, want, difference, f.Sensitive, generic), caveat)
-	j.add(f, &cloud.Case{Situation: cloud.Drifted, Want: want.Value, Got: r.Live, Disruption: r.Disruption, Sensitive: f.Sensitive})
-}
-
-func (j *judging) reportDrift(r *fields.Reading, want intent) {
-	difference, assessment := r.Assess(r.State, false)
-	ignored := j.Code.Ignores(r.Path)
-	if lost := lostMembers(j.item, difference); lost != nil && !ignored {
-		if reason := j.index.blameForLoss(j.item, lost); reason.text != "" {
-			j.reportMismatch(r, intent{Value: r.State, reason: reason.text}, reason.parentReplaced)
-			return
-		}
-	}
-	f := j.fieldFinding(Drift, r, want, assessment.Severity)
-	summary, generic := summarize(f, r, difference, assessment)
-	situation := cloud.Drifted
-	switch {
-	case ignored:
-		f.Severity, f.Message = Info, summary+"; the code ignores changes to it"
-	case generic:
-		f.Message = summary + "; state has " + inWords(r.State)
-	case f.Severity == Info:
-		f.Message = summary
-	default:
-		f.Message = summary + "; state says otherwise"
-	}
-	if f.Severity == Info {
-		situation = cloud.Stale
-	}
-	j.add(f, &cloud.Case{Situation: situation, Want: r.State, Got: r.Live, Disruption: r.Disruption, Sensitive: f.Sensitive})
-}
-
-// reportStale is for a fault that has been put right by hand. The intent is kept until state
-// catches up, or the next run would take the cure for drift.
-func (j *judging) reportStale(r *fields.Reading, want intent) {
-	f := j.fieldFinding(Drift, r, want, fields.Info)
-	f.Basis, f.Message = StateBehind, "the cloud is as intended, and state has not caught up"
-	j.add(f, &cloud.Case{Situation: cloud.Stale, Want: want.Value, Got: r.Live, Sensitive: f.Sensitive})
-	if !want.blameless {
-		want.reason = cmp.Or(want.reason, "the plan asked for something else")
-		j.remember(r, want, false)
-	}
-}
-
-func lostMembers(it *item, d fields.Difference) []string {
-	switch {
-	case it.id.Claim == nil:
-		return nil
-	case len(d.Lacking) > 0:
-		return d.Lacking
-	case d.Got.Empty() && d.Want.Set():
-		return []string{d.Want.Text()}
-	default:
-		return nil
 	}
 }

@@ -41,6 +41,9 @@ func summarize(f *finding, r *fields.Reading, d fields.Difference, assessment fi
 // reasonFor says what the plan or the code wanted instead.
 func reasonFor(r *fields.Reading, want intent, d fields.Difference, sensitive, generic bool) string {
 	asks, doesNotAsk := "the plan asked for ", "the plan did not ask for it"
+	if want.baseline {
+		return "state holds an earlier edit, and had something else before"
+	}
 	if want.fromCode {
 		asks, doesNotAsk = "the code asks for ", "the code does not ask for it"
 	}

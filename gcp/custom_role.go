@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"al.essio.dev/pkg/shellescape"
 	"google.golang.org/api/iam/v1"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
@@ -52,6 +53,28 @@ func customRoleType() auditedType {
 		},
 		omitted: fields.Omissions{Defaults: map[string]value.Value{"stage": value.String("GA")}},
 		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "deleted name")},
+		faults: []knownFault{{passing: true, fits: func(t trouble) bool { return t.mismatchIn("stage") && t.subject.Created && t.Want.Text() == alpha }, Cause: cloud.Cause{
+			Summary:    "The provider drops the stage ALPHA from the plan of a new role, and creates the role as GA.",
+			Issue:      providerIssues + "8443",
+			Workaround: "A second apply cures it.",
+		}}},
+		repair: repairRole,
+	}
+}
+
+func repairRole(s *session, t trouble) repair {
+	on := func(verb string, flags ...string) string {
+		return shellescape.QuoteCommand(append([]string{"gcloud", "iam", "roles", verb, shortName(t.Resource), "--project=" + projectOf(t.Resource)}, flags...))
+	}
+	switch role, _ := customRoles.find(s, t.Resource); {
+	case t.Situation == cloud.Gone && role != nil && t.subject.State.Known(): // the provider keeps it in state, and plans nothing
+		return repair{on("undelete"), "Google allows this for 7 days after the deletion.", true}
+	case !t.quotable():
+		return repair{}
+	case t.Field == "permissions":
+		return repair{command: on("update", listFlag("permissions", t.Want.Texts()...))}
+	default:
+		return repair{command: on("update", "--"+t.Field+"="+t.Want.Text())}
 	}
 }
 

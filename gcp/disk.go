@@ -88,6 +88,7 @@ func diskType() auditedType {
 				disk_encryption_key.raw_key disk_encryption_key.rsa_encrypted_key disk_encryption_key.kms_key_service_account`),
 			fields.Excused(fields.TerraformOnly, "create_snapshot_before_destroy create_snapshot_before_destroy_prefix"),
 		},
+		repair: func(_ *session, t trouble) repair { return repairLabel(t, "disks") },
 	}
 }
 

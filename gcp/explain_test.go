@@ -36,7 +36,7 @@ func TestCausesAndFixes(t *testing.T) {
 		{"bastion-access-lost", audittest.WithPlan, "/5727", `terraform apply '-target=module.bastion.google_iap_tunnel_instance_iam_binding.ssh["bastion"]'`, ""},
 		{"bastion-access-lost", audittest.StateOnly, "", `terraform apply '-target=module.bastion.google_iap_tunnel_instance_iam_binding.ssh["bastion"]'`, ""},
 		{"workload-partner-unspecified", audittest.WithPlan, "Leave the partner argument out", "", ""},
-		{"vm-gpu-lingers", audittest.WithCode, "", "", "plans no change"},
+		{"vm-gpu-lingers", audittest.WithCode, "", "", "No fix is known"},
 	} {
 		t.Run(fmt.Sprint(test.base, " ", test.mode), func(t *testing.T) {
 			f := audittest.Case(t, test.base).Audit(test.mode).Findings[0]

@@ -8,7 +8,6 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/traffic"
 	"github.com/driftaudit/driftaudit/internal/value"
@@ -67,7 +66,7 @@ func firewallType() auditedType {
 		asks: func(s *fields.Subject, f *firewall) []fields.Ask {
 			return append(removedRanges(s, f), narrowedRange(s)...)
 		},
-		remarks: pointlessSources,
+		remarks: pointlessSources, faults: firewallFaults, repair: repairFirewall,
 	}
 }
 
@@ -183,6 +182,10 @@ func gradeDisabled(f *firewall, _ fields.Difference) fields.Assessment {
 }
 
 func gradeSources(f *firewall, d fields.Difference) fields.Assessment {
+	onlyTheWorldWent := len(d.Extra) == 0 && len(d.Lacking) > 0 && !slices.ContainsFunc(d.Lacking, func(text string) bool { return !isWorld(text) })
+	if onlyTheWorldWent && !d.Stated && !d.Mismatch && hasOtherSources(d.Parent) && len(f.Allowed) > 0 {
+		return fields.Assessment{Severity: info, Discreet: true, Summary: "the range that made the rule's other sources pointless is gone"}
+	}
 	if len(d.Extra) == 0 || len(d.Lacking) > 0 || egress(f.Direction) || f.Disabled || len(f.Allowed) == 0 {
 		return fields.Assessment{}
 	}
@@ -198,66 +201,4 @@ func gradeSources(f *firewall, d fields.Difference) fields.Assessment {
 		assessment.Severity = critical
 	}
 	return assessment
-}
-
-// removedRanges opts in two removals that the provider swallows. It hides the removal
-// of a lone 0.0.0.0/0 from the plan, resends other source ranges, and keeps destination ranges as computed.
-func removedRanges(s *fields.Subject, f *firewall) []fields.Ask {
-	var asks []fields.Ask
-	for _, name := range []string{"source_ranges", "destination_ranges"} {
-		written, caveat := s.Written(name)
-		if !noElements(written) {
-			continue
-		}
-		// A plan that sets ranges, or keeps source ranges that it would have shown as removed, has them from somewhere.
-		planned := s.After.Get(name)
-		if planned.Set() && (s.Created || !value.Identical(planned, s.Before.Get(name)) ||
-			name == "source_ranges" && !slices.Equal(planned.Texts(), []string{everyIPv4})) {
-			continue
-		}
-		asks = append(asks, fields.Ask{
-			Path: []string{name}, Value: value.List().SensitiveIf(written.Sensitive()), Source: "the code sets no " + name, Caveat: caveat,
-			// Removing a rule's last source leaves state with Google's 0.0.0.0/0, which no later apply is needed to explain.
-			Lasting: name == "source_ranges" && planned.Empty() && slices.Equal(f.SourceRanges, []string{everyIPv4}) && !hasOtherSources(s),
-		})
-	}
-	return asks
-}
-
-// narrowedRange opts in a range that was written in place of a lone 0.0.0.0/0. The provider plans both.
-func narrowedRange(s *fields.Subject) []fields.Ask {
-	written, caveat := s.Written("source_ranges")
-	if !keptTheWorld(s) || written.Kind() != value.KindList || !written.WhollyKnown() || slices.ContainsFunc(written.Texts(), isWorld) ||
-		len(slices.DeleteFunc(s.After.Get("source_ranges").Texts(), isWorld)) != written.Len() {
-		return nil
-	}
-	return []fields.Ask{{Path: []string{"source_ranges"}, Value: written, Source: "the code no longer has that range", Caveat: caveat, Curable: true}}
-}
-
-// keptTheWorld reports a plan that puts other ranges beside a rule's lone 0.0.0.0/0.
-func keptTheWorld(s *fields.Subject) bool {
-	planned := s.After.Get("source_ranges").Texts()
-	return slices.Equal(s.Before.Get("source_ranges").Texts(), []string{everyIPv4}) && len(planned) > 1 && slices.Contains(planned, everyIPv4)
-}
-
-// noElements is not met by false or 0, which is what the variable of a conditional in a plan gives.
-func noElements(written value.Value) bool {
-	return written.Kind() == value.KindAbsent || written.Kind() == value.KindNull || written.Kind() == value.KindList && written.Empty()
-}
-
-// pointlessSources finds a rule that looks restricted and is not: ranges, tags and accounts are alternatives.
-func pointlessSources(q *inquiry, f *firewall) {
-	world := slices.IndexFunc(f.SourceRanges, isWorld)
-	restricted := len(f.SourceTags)+len(f.SourceServiceAccounts) > 0 && hasOtherSources(q.Subject)
-	if world < 0 || !restricted || egress(f.Direction) {
-		return
-	}
-	severity, consequence := low, "the rule matches every source"
-	if len(f.Allowed) > 0 && !f.Disabled {
-		severity, consequence = critical, "the rule is open to the world"
-	}
-	q.note(cloud.Note{
-		Path: []string{"source_ranges"}, Severity: severity, State: q.State.Get("source_ranges"), Live: value.Strings(f.SourceRanges),
-		Message: consequence + ": a source range that covers every address makes its source tags and accounts pointless",
-	})
 }

@@ -1,7 +1,7 @@
 package gcp
 
 import (
-	"net/url"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -10,103 +10,150 @@ import (
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
-// fix gives a gcloud command where Terraform cannot put it right, and otherwise a targeted apply.
-func fix(c *cloud.Case, s *fields.Subject) *cloud.Fix {
-	f := &cloud.Fix{}
-	if c.Resource != "" {
-		f.Console = consoleLink(c.Object.Type, c.Resource)
-	}
-	switch {
-	case accountWasDropped(c, s) && c.Want.Set() && !c.Sensitive:
-		f.Command = gcloud(c, "instances", "set-service-account", "--service-account="+c.Want.Text(), "--no-scopes")
-		if s.State.Get("current_status").Text() != "TERMINATED" {
-			f.Command = gcloud(c, "instances", "stop") + " && " + f.Command + " && " + gcloud(c, "instances", "start")
-			f.Warning = "This stops the VM, and an ephemeral public address will change."
-		}
-	case emptied(c, "source_ranges") && (hasOtherSources(s) || egress(s.State.Get("direction").Text())):
-		f.Command = gcloud(c, "firewall-rules", "update", "--source-ranges=")
-		if c.Situation == cloud.Hazardous {
-			f.Warning = "If the code or a module sets the range, remove it there, or the next apply puts it back."
-		}
-	case emptied(c, "source_ranges"):
-		f.Warning = "Google opens an ingress rule that has no source to 0.0.0.0/0. Give it a source, or remove it."
-	case emptied(c, "destination_ranges") && egress(s.State.Get("direction").Text()):
-		f.Command = gcloud(c, "firewall-rules", "update", "--destination-ranges="+everyIPv4)
-	case emptied(c, "destination_ranges"):
-		f.Command = gcloud(c, "firewall-rules", "update", "--destination-ranges=")
-	default:
-		terraformFix(f, c)
-	}
-	return f
+const providerIssues = "https://github.com/hashicorp/terraform-provider-google/issues/"
+
+// trouble is the evidence behind a finding, with what Terraform's files say of its resource.
+type trouble struct {
+	*cloud.Case
+	subject *fields.Subject
 }
 
-func terraformFix(f *cloud.Fix, c *cloud.Case) {
-	apply := func(flags ...string) string {
-		program := "terraform"
-		if c.Object.OpenTofu {
-			program = "tofu"
-		}
-		return shellescape.QuoteCommand(append([]string{program, "apply"}, flags...))
+func (t trouble) mismatchIn(field string) bool {
+	return t.Situation == cloud.Mismatched && t.Field == field
+}
+
+// differs reports a field that is not as it is wanted.
+func (t trouble) differs() bool {
+	return t.Situation == cloud.Drifted || t.Situation == cloud.Mismatched
+}
+
+// quotable reports whether a command may, and can, hold the wanted value.
+func (t trouble) quotable() bool { return t.differs() && t.Want.WhollyKnown() && !t.Sensitive }
+
+// knownFault is a provider fault that a case in testdata reproduces.
+type knownFault struct {
+	fits func(trouble) bool
+	cloud.Cause
+	// passing marks a fault that a second apply cures.
+	passing bool
+}
+
+// repair is how to put a finding right without Terraform. The zero repair is none.
+type repair struct {
+	command, warning string
+	// only marks a finding that an apply would not cure, though a plan may show it.
+	only bool
+}
+
+func (s *session) Diagnose(c *cloud.Case, subject *fields.Subject) (*cloud.Cause, *cloud.Fix) {
+	return types()[c.Object.Type].diagnose(s, trouble{c, subject})
+}
+
+func (t *resourceType[L]) diagnose(s *session, tr trouble) (*cloud.Cause, *cloud.Fix) {
+	var cause *cloud.Cause
+	passing := false
+	faults := append(slices.Clip(t.faults), emptiedLabelFault)
+	if i := slices.IndexFunc(faults, func(fault knownFault) bool { return fault.fits(tr) }); i >= 0 {
+		cause, passing = &faults[i].Cause, faults[i].passing
 	}
-	target := "-target=" + c.Object.Address
+	var byHand repair
+	if t.repair != nil && tr.Resource != "" {
+		byHand = t.repair(s, tr)
+	}
+	if t.immutable {
+		tr.Disruption = fields.Replaces
+	}
+	fix := chooseFix(tr, byHand, passing || tr.ParentReplaced)
+	if tr.Resource != "" {
+		fix.Console = consoleLink(tr.Object.Type, tr.Resource)
+	}
+	return cause, fix
+}
+
+// chooseFix gives an apply only where that is known to work. An apply that has just failed is not, unless its fault passes.
+func chooseFix(t trouble, byHand repair, passing bool) *cloud.Fix {
+	target := "-target=" + t.Object.Address
+	apply := func(warning string, flags ...string) *cloud.Fix {
+		return &cloud.Fix{Command: t.Terraform.Apply(append(flags, target)...), Warning: sentences(warning, t.Terraform.Caveat)}
+	}
 	switch {
-	case c.Situation == cloud.Hazardous: // only a change to the code helps
-	case c.Situation == cloud.Unimported:
-		f.Warning = "If no import or moved block waits for its apply, add one: Terraform would try to create it a second time."
-	case c.Situation == cloud.Survived:
-		f.Warning = "Terraform no longer knows this resource. Check that it is unused before you delete it."
-		if collection, ok := map[string]string{firewallTypeName: "firewall-rules", instanceTypeName: "instances", fromTemplateTypeName: "instances"}[c.Object.Type]; ok {
-			f.Command = gcloud(c, collection, "delete")
-		}
-	case c.Situation == cloud.Stale:
-		f.Command = apply("-refresh-only", target)
-	case c.Situation == cloud.Gone:
-		f.Command, f.Warning = apply(target), "This creates a new resource, without the data or grants of the old one."
-	case c.Unplanned:
-		f.Warning = "Terraform plans no change here. Write the value that you mean in the code, or replace the resource with " +
-			apply("-replace="+c.Object.Address) + ", which destroys it first."
-	case c.Disruption == fields.Replaces || strings.HasSuffix(c.Object.Type, "_instance_template"):
-		f.Command, f.Warning = apply(target), "This replaces the resource. Read the plan before you approve it."
-	case c.Disruption == fields.StopsVM:
-		f.Command, f.Warning = apply(target), "This stops the VM, and needs allow_stopping_for_update."
+	case byHand.only:
+		return &cloud.Fix{Command: byHand.command, Warning: byHand.warning}
+	case t.Situation == cloud.Hazardous, t.Situation == cloud.Unapplied:
+		return &cloud.Fix{}
+	case t.Situation == cloud.Unimported:
+		return &cloud.Fix{Warning: "If no import or moved block waits for its apply, add one: Terraform would try to create it a second time."}
+	case t.Situation == cloud.Survived:
+		return &cloud.Fix{Command: byHand.command, Warning: "Terraform no longer knows this resource. Check that it is unused before you delete it."}
+	case t.Situation == cloud.Stale:
+		return apply("", "-refresh-only")
+	case t.Situation == cloud.Gone:
+		return apply("This creates a new resource, without the data or grants of the old one.")
+	case t.Situation == cloud.Widened && byHand.command == "":
+		return &cloud.Fix{Warning: "Remove the grant that has no condition, and then apply. An apply alone leaves it in place."}
+	case t.Situation == cloud.Widened:
+		fix := apply("An apply alone leaves the wider grant in place. Check that nothing else is meant to give it.")
+		fix.Command = byHand.command + " && " + fix.Command
+		return fix
+	case t.Outlook == cloud.PlansIt && (t.Situation != cloud.Mismatched || passing):
+		return apply(disruptions[t.Disruption])
+	case byHand.command != "":
+		return &cloud.Fix{Command: byHand.command, Warning: byHand.warning}
 	default:
-		f.Command = apply(target)
+		return &cloud.Fix{Warning: whyNoFix(t)}
 	}
 }
 
-func gcloud(c *cloud.Case, collection, verb string, flags ...string) string {
-	words := []string{"gcloud", "compute", collection, verb, shortName(c.Resource), "--project=" + projectOf(c.Resource)}
-	if segment(c.Resource, 2) == zonal.segment {
-		words = append(words, "--zone="+segment(c.Resource, 3))
+var disruptions = map[fields.Disruption]string{
+	fields.StopsVM:  "This stops the VM, and needs allow_stopping_for_update.",
+	fields.Replaces: "This replaces the resource. Read the plan before you approve it.",
+}
+
+func whyNoFix(t trouble) string {
+	switch t.Outlook {
+	case cloud.MayPlanIt:
+		return "An apply puts this back only if the code sets " + t.Field + ". Otherwise it plans nothing, and takes the change into state. Audit with the code to know which."
+	case cloud.PlansNothing:
+		return "No fix is known: an apply would not put this back. Change it in the console, or replace the resource with -replace, which destroys it first."
+	default:
+		return "No fix is known. The apply did not do this, and may well not a second time. If it reported no error, change it in the console."
+	}
+}
+
+func sentences(all ...string) string { return strings.TrimSpace(strings.Join(all, " ")) }
+
+// gcloud is a command on a Compute resource, as in gcloud(name, "networks subnets update", flag).
+func gcloud(resource, command string, flags ...string) string {
+	words := slices.Concat([]string{"gcloud", "compute"}, strings.Fields(command), []string{shortName(resource), "--project=" + projectOf(resource)})
+	for _, where := range []place{zonal, regional} {
+		if segment(resource, 2) == where.segment {
+			words = append(words, "--"+where.attribute+"="+segment(resource, 3))
+		}
 	}
 	return shellescape.QuoteCommand(append(words, flags...))
 }
 
-// consoleLink points at the resource's page in the Cloud Console or, for a part of one, at the page that shows it.
-func consoleLink(resourceType, name string) string {
-	owner, location, short := url.QueryEscape(segment(name, 1)), url.PathEscape(segment(name, 3)), url.PathEscape(shortName(name))
-	page := "iam-admin/iam"
-	switch kind := shortName(strings.TrimSuffix(name, "/"+shortName(name))); {
-	case kind == "workloads":
-		return "https://console.cloud.google.com/compliance/assuredworkloads?organizationId=" + owner
-	case kind == "folders":
-		return "https://console.cloud.google.com/iam-admin/iam?folder=" + owner
-	case segment(name, 2) == "iap_tunnel":
-		page = "security/iap"
-	case strings.HasPrefix(resourceType, "google_compute_project_metadata"):
-		page = "compute/metadata"
-	case kind == "instanceTemplates":
-		page = "compute/instanceTemplates/list"
-	case kind != "projects":
-		page = map[string]string{
-			"instances":       "compute/instancesDetail/zones/" + location + "/instances/" + short,
-			"disks":           "compute/disksDetail/zones/" + location + "/disks/" + short,
-			"firewalls":       "networking/firewalls/details/" + short,
-			"networks":        "networking/networks/details/" + short,
-			"subnetworks":     "networking/subnetworks/details/" + location + "/" + short,
-			"serviceAccounts": "iam-admin/serviceaccounts",
-			"roles":           "iam-admin/roles",
-		}[kind]
+// chain runs each command that is not empty, and stops at the first that fails.
+func chain(commands ...string) string {
+	return strings.Join(slices.DeleteFunc(commands, func(command string) bool { return command == "" }), " && ")
+}
+
+// switchFlag is --NAME or --no-NAME.
+func switchFlag(name string, on bool) string {
+	if on {
+		return "--" + name
 	}
-	return "https://console.cloud.google.com/" + page + "?project=" + owner
+	return "--no-" + name
+}
+
+// listFlag joins items with commas or, where one holds a comma, with a separator that it declares as gcloud asks.
+func listFlag(name string, items ...string) string {
+	separator, joined := ",", strings.Join(items, "")
+	if !strings.Contains(joined, separator) {
+		return "--" + name + "=" + strings.Join(items, separator)
+	}
+	for separator = "~"; strings.Contains(joined, separator); {
+		separator += ";"
+	}
+	return "--" + name + "=^" + separator + "^" + strings.Join(items, separator)
 }

@@ -49,5 +49,11 @@ func folderType() auditedType {
 			fields.Excused(fields.InputOnly, "tags"),
 			fields.Excused(fields.TerraformOnly, "deletion_protection"),
 		},
+		repair: func(s *session, t trouble) repair {
+			if found, _ := folders.find(s, t.Resource); t.Situation != cloud.Gone || found == nil {
+				return repair{}
+			}
+			return repair{"gcloud resource-manager folders undelete " + shortName(t.Resource), "Google allows this for 30 days after the deletion.", true}
+		},
 	}
 }

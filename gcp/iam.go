@@ -76,7 +76,7 @@ func iamType(parent iamParent, form iamForm) auditedType {
 		access: []access{parent.policies.access}, missing: high, presence: map[string]string{"_iam_member": "member"}[form.suffix],
 		rows:    []fields.Row[*claimed]{form.row},
 		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "etag")},
-		remarks: unseenEvictions,
+		remarks: unseenEvictions, faults: grantFaults, repair: parent.repair,
 		remains: func(c *claimed, _ value.Value) (bool, []cloud.Grant) {
 			held := slices.DeleteFunc(slices.Clone(c.Grants), func(grant cloud.Grant) bool { return !c.holds(grant) })
 			return len(held) > 0, held
@@ -105,8 +105,12 @@ func claimRoleFor(values value.Value, members ...string) (*cloud.Claim, error) {
 		return nil, errNoClaim
 	}
 	claim := &cloud.Claim{Role: conditionalRole(role.Text(), condition.Get("title").Text(), condition.Get("expression").Text())}
+	if claim.Role != role.Text() {
+		claim.Bare = role.Text()
+	}
 	for _, member := range members {
 		claim.Grants = append(claim.Grants, cloud.Grant{Role: claim.Role, Member: canonicalMember(member)})
+		claim.BareSeverity = max(claim.BareSeverity, gradeExtraGrant(member, role.Text(), ""))
 	}
 	return claim, nil
 }

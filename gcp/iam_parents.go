@@ -22,6 +22,8 @@ type iamParent struct {
 	// locate gives the name under which the policy is read, and the key of the resource that it dies with.
 	locate   func(*session, value.Value) (name, hangsOn string, err error)
 	policies *collection[policy]
+	// gcloud makes a command on its policy. It is nil where gcloud has none.
+	gcloud func(resource, verb string, flags ...string) string
 }
 
 // read returns nil where the policy's resource is gone. IAM and IAP say so in words that name nothing, or with a denial, so the resource's own API is asked.
@@ -59,18 +61,18 @@ func iamParents() []iamParent {
 					return errors.New("the project was not found")
 				}
 				return err
-			})},
+			}), gcloudGroup("projects")},
 		{"google_folder", []string{"folder"},
 			func(_ *session, v value.Value) (string, string, error) { return itself(locateFolder(v.Get("folder"))) },
 			policies(needs("cloudresourcemanager", "resourcemanager.folders.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
 				_, err := c.manager.Folders.GetIamPolicy(name, managerRequest).Context(ctx).Do()
 				return err
-			})},
+			}), gcloudGroup("resource-manager folders")},
 		{"google_service_account", []string{"service_account_id"}, locateAccountPolicy,
 			policies(needs("iam", "iam.serviceAccounts.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
 				_, err := c.iam.Projects.ServiceAccounts.GetIamPolicy(name).OptionsRequestedPolicyVersion(policyVersion).Context(ctx).Do()
 				return err
-			})},
+			}), gcloudGroup("iam service-accounts")},
 		{"google_compute_instance", []string{"project", "zone", "instance_name"},
 			func(s *session, v value.Value) (string, string, error) {
 				return itself(s.locate(v, zonal, "instances", "instance_name"))
@@ -79,7 +81,7 @@ func iamParents() []iamParent {
 				_, err := c.compute.Instances.GetIamPolicy(projectOf(name), segment(name, 3), shortName(name)).
 					OptionsRequestedPolicyVersion(policyVersion).Context(ctx).Do()
 				return err
-			})},
+			}), gcloudCompute("instances")},
 		{"google_compute_subnetwork", []string{"project", "region", "subnetwork"},
 			func(s *session, v value.Value) (string, string, error) {
 				return itself(s.locate(v, regional, "subnetworks", "subnetwork"))
@@ -88,7 +90,7 @@ func iamParents() []iamParent {
 				_, err := c.compute.Subnetworks.GetIamPolicy(projectOf(name), segment(name, 3), shortName(name)).
 					OptionsRequestedPolicyVersion(policyVersion).Context(ctx).Do()
 				return err
-			})},
+			}), nil},
 		{"google_iap_tunnel_instance", []string{"project", "zone", "instance"},
 			func(s *session, v value.Value) (string, string, error) {
 				instance, err := s.locate(v, zonal, "instances", "instance")
@@ -97,7 +99,7 @@ func iamParents() []iamParent {
 			policies(needs("iap", "iap.tunnelInstances.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
 				_, err := c.iap.V1.GetIamPolicy(name, &iap.GetIamPolicyRequest{Options: &iap.GetPolicyOptions{RequestedPolicyVersion: policyVersion}}).Context(ctx).Do()
 				return err
-			})},
+			}), nil},
 	}
 }
 

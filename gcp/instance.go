@@ -93,7 +93,7 @@ func instanceType() *resourceType[vm] {
 		asks: func(s *fields.Subject, v *vm) []fields.Ask {
 			return append(droppedAccount(s), removedAccelerators(s, v)...)
 		},
-		remarks: renamedMachineType,
+		remarks: renamedMachineType, faults: []knownFault{droppedAccountFault}, repair: repairInstance,
 	}
 }
 

@@ -23,7 +23,7 @@ func instanceFromTemplateType() auditedType {
 	t.access = append(t.access, templates.access)
 	t.excused = append(t.excused, fields.Excused(fields.InputOnly, "source_instance_template"))
 	t.omitted = fields.Omissions{AllComputed: true}
-	t.read = readVMAndTemplate
+	t.read, t.faults = readVMAndTemplate, nil
 	t.asks = func(s *fields.Subject, v *vm) []fields.Ask {
 		return slices.Concat(droppedAccount(s), removedAccessConfigs(s), inherited(s, v))
 	}
@@ -126,10 +126,10 @@ func inherited(s *fields.Subject, v *vm) []fields.Ask {
 	return asks
 }
 
-// overriddenKey finds a key that is set by other means: a provider's default label, or metadata_startup_script.
+// overriddenKey finds a key that is set by other means. A provider's default labels replace all of the template's, as the VM's own would.
 func overriddenKey(s *fields.Subject, name, key string) bool {
 	if name == "labels" {
-		return s.State.At("terraform_labels", key).Set()
+		return slices.ContainsFunc(s.State.Get("terraform_labels").Members(), func(label value.Member) bool { return !strings.HasPrefix(label.Key, "goog-") })
 	}
 	return key == "startup-script" && s.State.Get("metadata_startup_script").Set()
 }

@@ -48,7 +48,7 @@ var templates = &collection[instanceTemplate]{
 func templateType(where place) auditedType {
 	t := &resourceType[instanceTemplate]{
 		name: "google_compute_region_instance_template", keys: []string{"project", "region", "name", "self_link"},
-		identify: byName(where, "instanceTemplates"), read: from(templates), access: []access{templates.access, images.access}, missing: medium,
+		identify: byName(where, "instanceTemplates"), read: from(templates), access: []access{templates.access, images.access}, missing: medium, immutable: true,
 		rows: []fields.Row[*instanceTemplate]{
 			fields.Text("description", low, func(t *instanceTemplate) string { return t.Description }),
 			fields.From(func(t *instanceTemplate) *machine { return t.Properties }, append(machineRows(),

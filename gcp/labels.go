@@ -3,6 +3,7 @@ package gcp
 import (
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -40,4 +41,27 @@ func emptiedLabels(s *fields.Subject) (asks []fields.Ask) {
 		}
 	}
 	return asks
+}
+
+var emptiedLabelFault = knownFault{
+	fits: func(t trouble) bool {
+		return t.Situation == cloud.Mismatched && strings.HasPrefix(t.Field, "labels.") && t.Want.Set() && t.Want.Text() == "" && t.Got.Set()
+	},
+	Cause: cloud.Cause{
+		Summary:    "The provider takes a label whose value becomes empty for one that has not changed.",
+		Issue:      providerIssues + "16750",
+		Workaround: "Remove the label in one apply and add it in the next, or give it a value.",
+	},
+}
+
+// repairLabel serves the collections, such as "disks", whose gcloud commands for labels are alike.
+func repairLabel(t trouble, collection string) repair {
+	switch {
+	case !t.quotable() || t.Field != "labels."+t.Key:
+		return repair{}
+	case t.Want.Empty():
+		return repair{command: gcloud(t.Resource, collection+" remove-labels", listFlag("labels", t.Key))}
+	default:
+		return repair{command: gcloud(t.Resource, collection+" add-labels", listFlag("labels", t.Key+"="+t.Want.Text()))}
+	}
 }

@@ -1,10 +1,12 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -62,5 +64,22 @@ func networkType() auditedType {
 			fields.Excused(fields.InputOnly, "params"),
 			fields.Excused(fields.TerraformOnly, "delete_default_routes_on_create delete_bgp_always_compare_med"),
 		},
+		faults: []knownFault{{fits: func(t trouble) bool { return t.mismatchIn("bgp_always_compare_med") && t.Got.True() }, Cause: cloud.Cause{
+			Summary: "The provider leaves false out of its update, so the setting stays true however often it is applied.",
+			Issue:   "https://github.com/GoogleCloudPlatform/magic-modules/pull/14424", FixedIn: "6.43.0",
+			Workaround: "Upgrade the provider, or turn it off with gcloud.",
+		}}},
+		repair: repairNetwork,
 	}
+}
+
+func repairNetwork(_ *session, t trouble) repair {
+	flag := map[string]string{
+		"routing_mode":           "--bgp-routing-mode=" + cmp.Or(t.Want.Text(), "REGIONAL"),
+		"bgp_always_compare_med": switchFlag("bgp-bps-always-compare-med", t.Want.True()),
+	}[t.Field]
+	if flag == "" || !t.quotable() {
+		return repair{}
+	}
+	return repair{command: gcloud(t.Resource, "networks update", flag)}
 }

@@ -224,7 +224,7 @@ var reportedFaults = []struct {
 		s.Intercept = failing("gserviceaccount.com:getIamPolicy", googleError(404, "notFound", "Unknown service account"))
 	}, []string{"unchecked " + users}},
 	{"iam#211: a grant loses its condition", "estate-clean",
-		func(s *scene) { s.EditLive(accounts, `bindings.#(role=="roles/compute.osLogin").condition`, `{}`) }, []string{"high drift google_project_iam_member.oncall member"}},
+		func(s *scene) { s.EditLive(accounts, `bindings.#(role=="roles/compute.osLogin").condition`, `{}`) }, []string{"high drift google_project_iam_member.oncall condition"}},
 	{"tpg#7852: a principal is lower-cased", "estate-clean", func(s *scene) {
 		s.EditState(logs, "member", `"principal://iam.googleapis.com/pool/subject/ci"`)
 		s.EditChange(logs, "after.member", `"principal://iam.googleapis.com/pool/subject/CI"`, "after_unknown.member", "false")

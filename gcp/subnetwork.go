@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -85,7 +86,39 @@ func subnetworkType() auditedType {
 		asks: func(s *fields.Subject, _ *subnetwork) []fields.Ask {
 			return append(removedSecondaryRanges(s), switchedFlowLogs(s)...)
 		},
+		faults: subnetworkFaults, repair: repairSubnetwork,
 	}
+}
+
+var subnetworkFaults = []knownFault{
+	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) && t.Want.True() }, Cause: cloud.Cause{
+		Summary: "The provider hides a new log_config block from the plan unless enable_flow_logs is set too.",
+		Issue:   providerIssues + "21950", FixedIn: "6.28.0",
+		Workaround: "Upgrade the provider, or set enable_flow_logs = true.",
+	}},
+	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) }, Cause: cloud.Cause{
+		Summary: "enable_flow_logs is computed, so deleting log_config plans no change and the logs stay on.",
+		Issue:   providerIssues + "22289", FixedIn: "7.0.0",
+		Workaround: "Set enable_flow_logs = false, or turn the logs off with gcloud.",
+	}},
+}
+
+func repairSubnetwork(_ *session, t trouble) repair {
+	update := func(flag string) string { return gcloud(t.Resource, "networks subnets update", flag) }
+	switch {
+	case !t.quotable():
+	case t.Field == "private_ip_google_access":
+		return repair{command: update(switchFlag("enable-private-ip-google-access", t.Want.True()))}
+	case t.Field == "log_config":
+		return repair{command: update(switchFlag("enable-flow-logs", t.Want.True()))}
+	case t.Field == "secondary_ip_range" && len(t.Lacking) == 0:
+		names := make([]string, len(t.Extra))
+		for i, extra := range t.Extra {
+			names[i], _, _ = strings.Cut(extra, "=")
+		}
+		return repair{command: update(listFlag("remove-secondary-ranges", names...)), warning: "Google refuses to remove a range that is in use."}
+	}
+	return repair{}
 }
 
 func secondaryRanges(s *subnetwork) (all []string) {

@@ -49,6 +49,12 @@ type resourceType[L any] struct {
 	// presence is as in cloud.Type.
 	presence string
 
+	// faults are tried in order.
+	faults []knownFault
+	repair func(*session, trouble) repair
+	// immutable marks a type that Terraform replaces to change anything.
+	immutable bool
+
 	// asks gives the intent of the fields that opt in to what was written.
 	asks func(*fields.Subject, *L) []fields.Ask
 	// remarks adds hazards, violations and warnings.
@@ -68,6 +74,7 @@ type auditedType interface {
 	audits(argument string) bool
 	completed(written value.Value) value.Value
 	identifyIn(*session, value.Value) (cloud.Identity, error)
+	diagnose(*session, trouble) (*cloud.Cause, *cloud.Fix)
 	inspect(*session, cloud.Identity, *fields.Subject, fields.Visitor) (cloud.Inspection, error)
 	remainsIn(*session, cloud.Identity, value.Value) (bool, []cloud.Grant, error)
 }
@@ -98,7 +105,7 @@ func from[L any](c *collection[L]) func(*session, cloud.Identity, value.Value) (
 }
 
 func (t *resourceType[L]) attributes() cloud.Type {
-	return cloud.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs), Missing: t.missing, Presence: t.presence}
+	return cloud.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs), Missing: t.missing, Presence: t.presence, Computes: t.omitted.Computes}
 }
 
 func (t *resourceType[L]) describe() description {

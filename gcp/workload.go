@@ -106,6 +106,13 @@ func workloadType() auditedType {
 			replacementHazards(q, w)
 			unresolvedViolations(q)
 		},
+		faults: []knownFault{{fits: func(t trouble) bool {
+			return t.Situation == cloud.Hazardous && t.Field == "partner" && t.Want.Text() == "PARTNER_UNSPECIFIED"
+		}, Cause: cloud.Cause{
+			Summary:    "The API leaves PARTNER_UNSPECIFIED out of its answer, and the provider takes that for a change that needs a new workload.",
+			Issue:      "https://github.com/GoogleCloudPlatform/cloud-foundation-fabric/issues/4124",
+			Workaround: "Leave the partner argument out.",
+		}}},
 	}
 }
 

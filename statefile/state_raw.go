@@ -51,6 +51,7 @@ type instanceV4 struct {
 	IndexKey            compactJSON `json:"index_key"`
 	Status              string      `json:"status"`
 	Deposed             string      `json:"deposed"`
+	Provider            string      `json:"provider"` // set where OpenTofu's provider block has for_each
 	Attributes          compactJSON `json:"attributes"`
 	AttributesFlat      present     `json:"attributes_flat"`
 	SensitiveAttributes compactJSON `json:"sensitive_attributes"`
@@ -97,7 +98,7 @@ func (r *resourceV4) instance(wire *lenient[instanceV4]) tf.Resource {
 	resource := tf.Resource{Object: r.object(), Tainted: instance.Status == "tainted"}
 	key, err := value.Parse(string(instance.IndexKey))
 	resource.Address += tf.Index(key)
-	resource.Deposed = instance.Deposed
+	resource.Deposed, resource.OpenTofu = instance.Deposed, resource.OpenTofu || fromOpenTofu(instance.Provider)
 	switch {
 	case wire.malformed || err != nil:
 		resource.Malformed = errMalformed

@@ -63,7 +63,7 @@ func (f *auditFlags) watch(ctx context.Context, cfg *config.Config, options audi
 	if f.configFile == "" {
 		return shard.Run(ctx, options)
 	}
-	watcher, err := watch.New(cfg, watch.Options{Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
+	watcher, err := watch.New(cfg, watch.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
 	if err != nil {
 		return nil, err
 	}

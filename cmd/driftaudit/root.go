@@ -34,6 +34,7 @@ Google Cloud holds, field by field. It changes nothing and takes no lock.`,
 	root.SetVersionTemplate("driftaudit {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
+		newAcceptCommand(),
 		newAlertCommand(),
 		newAuditCommand(),
 		newBaselineCommand(),

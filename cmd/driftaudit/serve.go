@@ -19,8 +19,8 @@ func newServeCommand() *cobra.Command {
 		Short: "Audit on a schedule, send alerts, and serve a status page",
 		Long: `Serve audits at once and then on the configuration's schedule, and sends alerts.
 
-It answers / (the status page), /report.json, /health, /ready, /metrics and
-POST /audit. SIGHUP reloads the configuration, and SIGTERM ends it.`,
+It answers / (the status page), /report.json, /health, /ready, /metrics,
+POST /audit and /accept. SIGHUP reloads the configuration, and SIGTERM ends it.`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if options.ConfigFile == "" {

@@ -42,6 +42,8 @@ type Type struct {
 	Missing fields.Severity
 	// Presence is the field that has the finding when the resource is gone, if that is not the resource as a whole.
 	Presence string
+	// Computes reports whether the provider keeps what the cloud has where the code leaves a path out.
+	Computes func(path []string) bool
 }
 
 // Session holds the answers of one pass. Only Fetch and LastChanges do I/O: the rest are
@@ -85,6 +87,9 @@ type Claim struct {
 	Role          string // with its condition; empty where the whole policy is claimed
 	Authoritative bool   // it removes the grants that it does not list
 	Grants        []Grant
+	// Bare is Role without its condition, if it has one. BareSeverity grades the same members holding that.
+	Bare         string
+	BareSeverity fields.Severity
 }
 
 // Grant is one member in one role, both in canonical form.
@@ -131,19 +136,33 @@ const (
 	Hazardous
 	Strayed
 	Unimported // declared and in the cloud, but not in state
+	Widened    // members hold a role without the condition that they were given it under
+	Unapplied  // the code has changed, and waits for its apply
+)
+
+// Outlook says what a plan would make of a difference.
+type Outlook int
+
+// The outlooks.
+const (
+	PlansIt      Outlook = iota
+	MayPlanIt            // only if the code writes the argument, which is not known
+	PlansNothing         // it would take the difference into state
 )
 
 // Case is the evidence behind a finding.
 type Case struct {
-	Situation  Situation
-	Object     *tf.Object
-	Resource   string
-	Field      string
-	Want, Got  value.Value // of a resource that is Gone, Want is its state
+	Situation Situation
+	Object    *tf.Object
+	Resource  string
+	Claim     *Claim
+	Field     string
+	// Of a resource that is Gone, Want is its state. Of a Widened grant, Extra holds the members.
+	fields.Difference
 	Disruption fields.Disruption
 	Sensitive  bool
-	// Unplanned is set where the intent is one that no plan shows, so that applying again does nothing.
-	Unplanned bool
+	Outlook    Outlook
+	Terraform  *tf.Invocation
 	// ParentReplaced is set on a lost grant whose parent the plan replaced.
 	ParentReplaced bool
 }

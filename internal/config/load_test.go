@@ -280,7 +280,7 @@ func TestVariablesTakeAnyShape(t *testing.T) {
 	for i, want := range []load.Inputs{
 		{Declared: true, Given: []load.Input{
 			{File: "envs/prod.tfvars"},
-			{Name: "rules", JSON: true, Text: `{"ssh":{"log":true,"note":null,"ports":[22,"007"],"ranges":["10.0.0.0/8"]}}`}, {Name: "version", Text: "1.10"},
+			{Name: "rules", JSON: true, Secret: true, Text: `{"ssh":{"log":true,"note":null,"ports":[22,"007"],"ranges":["10.0.0.0/8"]}}`}, {Name: "version", Text: "1.10"},
 		}},
 		{Declared: true, Given: []load.Input{{Name: "rules", JSON: true, Text: "null"}, {Name: "version", Text: "false"}}},
 		{Declared: true},

@@ -16,7 +16,7 @@ type Variables []load.Input
 
 // Inputs returns what the stack says about how its code is applied.
 func (s *Stack) Inputs() load.Inputs {
-	inputs := load.Inputs{Declared: s.VarFiles != nil || s.Vars != nil, Workspace: s.Workspace}
+	inputs := load.Inputs{Declared: s.VarFiles != nil || s.Vars != nil, Workspace: s.Workspace, PartialBackend: len(s.BackendConfig) > 0}
 	for _, file := range s.VarFiles {
 		inputs.Given = append(inputs.Given, load.Input{File: file})
 	}
@@ -33,7 +33,7 @@ func (d *decoder) decodeVariables(node *yaml.Node, target *Variables, path strin
 	}
 	values := d.entries(node, 0)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		own, input := values[name], load.Input{Name: name}
+		own, input := values[name], load.Input{Name: name, Secret: namesVariable(values[name], 0)}
 		d.lines[join(path, name)] = own.Line
 		if input.JSON = own.Kind != yaml.ScalarNode || isNull(own); input.JSON {
 			input.Text = string(d.asJSON(own, join(path, name), 0))
@@ -48,6 +48,12 @@ func (d *decoder) decodeVariables(node *yaml.Node, target *Variables, path strin
 
 // maxNesting ends a value that holds itself through an alias.
 const maxNesting = 32
+
+// namesVariable reports a value that takes any of its text from the environment.
+func namesVariable(node *yaml.Node, depth int) bool {
+	return node.Alias != nil || depth > maxNesting || strings.Contains(node.Value, "${") ||
+		slices.ContainsFunc(node.Content, func(inner *yaml.Node) bool { return namesVariable(inner, depth+1) })
+}
 
 // entries reads a mapping, with those that it merges.
 func (d *decoder) entries(node *yaml.Node, depth int) map[string]*yaml.Node {

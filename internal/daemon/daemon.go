@@ -83,7 +83,7 @@ func (d *Daemon) load() (*setup, error) {
 	if loaded.runner, err = runner.New(cfg, runner.Options{Endpoint: d.options.Endpoint, OnRequest: d.metrics.countRequest}); err != nil {
 		return nil, err
 	}
-	loaded.watcher, err = watch.New(cfg, watch.Options{Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
+	loaded.watcher, err = watch.New(cfg, watch.Options{ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
 	return loaded, err
 }
 

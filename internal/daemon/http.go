@@ -25,7 +25,10 @@ func (d *Daemon) newServer() *http.Server {
 	mux.HandleFunc("GET /health", d.serveHealth)
 	mux.HandleFunc("GET /ready", d.serveReady)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("POST /audit", d.serveAudit)
+	mux.Handle("POST /audit", d.withToken(d.serveAudit))
+	mux.Handle("GET /accept", d.withToken(d.serveAcceptances))
+	mux.Handle("POST /accept", d.withToken(d.serveAccept))
+	mux.Handle("DELETE /accept/{id}", d.withToken(d.serveRevoke))
 	page := d.guard(statuspage.Handler(d.status.snapshot))
 	mux.Handle("GET /{$}", page)
 	mux.Handle("GET /report.json", page)
@@ -52,12 +55,18 @@ func (d *Daemon) serveReady(w http.ResponseWriter, _ *http.Request) {
 	fmt.Fprintln(w, "ok")
 }
 
-// serveAudit takes no Basic credentials, which a browser would add to another site's request.
-func (d *Daemon) serveAudit(w http.ResponseWriter, r *http.Request) {
-	if d.authorize(w, bearer(r), "Bearer") {
-		d.request()
-		w.WriteHeader(http.StatusAccepted)
-		fmt.Fprintln(w, "an audit will start as soon as none is running")
+func (d *Daemon) serveAudit(w http.ResponseWriter, _ *http.Request) {
+	d.request()
+	w.WriteHeader(http.StatusAccepted)
+	fmt.Fprintln(w, "an audit will start as soon as none is running")
+}
+
+// withToken takes no Basic credentials, which a browser would add to another site's request.
+func (d *Daemon) withToken(serve http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if d.authorize(w, bearer(r), "Bearer") {
+			serve(w, r)
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package fakegcp is a read-only imitation of the Google APIs that driftaudit and
-// Terraform's provider read. It speaks HTTP to the real clients, for the demo, the tests and the benchmark.
+// Package fakegcp imitates the Google APIs that driftaudit, Terraform's provider and
+// gcloud call. It speaks HTTP to the real clients, for the demo, the tests and the benchmark.
 package fakegcp
 
 import (
@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -19,11 +20,13 @@ import (
 type Cloud struct {
 	PageSize int           // the most items on a page; the default is Google's 500
 	Latency  time.Duration // added to every answer
+	Writable bool          // it refuses writes without this, so that a test notices any
 
 	mu          sync.Mutex
 	world       map[string]json.RawMessage
 	unreachable []string
 	requests    []string
+	lastID      uint64
 	members     map[string][]string // sorted paths by list; dropped on every change, like pages
 	pages       map[string][]byte
 }
@@ -123,9 +126,44 @@ func (e *Error) Write(w http.ResponseWriter) {
 		e.Status, e.Message, e.Reason)
 }
 
-func (c *Cloud) stored(path string) ([]byte, *Error) {
+func (c *Cloud) stored(path string) (object, *Error) {
 	if answer, ok := c.world[path]; ok {
-		return answer, nil
+		return object(answer), nil
 	}
 	return nil, &Error{http.StatusNotFound, "notFound", "The resource '" + strings.TrimPrefix(path, "compute/v1/") + "' was not found"}
+}
+
+func (c *Cloud) storedOrEmpty(path string) object {
+	if answer, ok := c.world[path]; ok {
+		return object(answer)
+	}
+	return object("{}")
+}
+
+// keep stores an answer as Google would give it back.
+func (c *Cloud) keep(path string, answer object) object {
+	answer = answer.pruned()
+	c.world[path], c.members, c.pages = json.RawMessage(answer), nil, nil
+	return answer
+}
+
+// drop removes an answer, and whatever is stored below it, such as its policy.
+func (c *Cloud) drop(path string) {
+	maps.DeleteFunc(c.world, func(stored string, _ json.RawMessage) bool {
+		rest, within := strings.CutPrefix(stored, path)
+		return within && (rest == "" || rest[0] == '/' || rest[0] == ':')
+	})
+	c.members, c.pages = nil, nil
+}
+
+func (c *Cloud) newID() string {
+	c.lastID++
+	return strconv.FormatUint(8420000000000000000+c.lastID, 10)
+}
+
+// World returns every answer by its path, as in a case's live.json.
+func (c *Cloud) World() ([]byte, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return json.MarshalIndent(c.world, "", " ")
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Environment points driftaudit's credentials and Terraform's Google provider at the fake served at url.
+// Environment points driftaudit's credentials, Terraform's Google provider and gcloud at the fake served at url.
 // It holds none of the user's credentials, and sends whatever is aimed elsewhere to the fake too, which refuses it.
 func Environment(url string) []string {
 	env := []string{
@@ -14,6 +14,10 @@ func Environment(url string) []string {
 		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT=" + url + "/compute/v1/", "GOOGLE_RESOURCE_MANAGER_V3_CUSTOM_ENDPOINT=" + url + "/v3/",
 		"HTTPS_PROXY=" + url, "GCE_METADATA_HOST=" + strings.TrimPrefix(url, "http://"),
 		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_CONFIG_FILE=" + os.DevNull,
+		"CLOUDSDK_AUTH_ACCESS_TOKEN=fake", "CLOUDSDK_CORE_CHECK_GCE_METADATA=false", "CLOUDSDK_CORE_DISABLE_PROMPTS=1",
+		"CLOUDSDK_CORE_DISABLE_USAGE_REPORTING=true", "CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK=true",
+		"CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE=" + url + "/compute/v1/", "CLOUDSDK_API_ENDPOINT_OVERRIDES_IAM=" + url + "/",
+		"CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDRESOURCEMANAGER=" + url + "/",
 	}
 	for _, api := range []string{"ASSURED_WORKLOADS", "IAP", "IAM", "IAM_BETA", "RESOURCE_MANAGER"} {
 		env = append(env, "GOOGLE_"+api+"_CUSTOM_ENDPOINT="+url+"/v1/")

@@ -2,7 +2,6 @@ package fields
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -155,7 +154,11 @@ func (l *List[L, E]) walk(w *walker, parent views, live L) {
 			}
 			return value.Unknown
 		}
-		w.enter(strconv.Itoa(i))
+		if l.key == nil {
+			w.enterElement(i, "")
+		} else {
+			w.enterElement(i, label.Text())
+		}
 		walkRows(w, l.rows, views{state, planned(own.before), planned(own.after), planned(own.code)}, elements[match])
 		w.leave(1)
 	}

@@ -67,6 +67,9 @@ func (f *Field[L]) IfSet() *Field[L] { f.rule.Omitted = NotRecorded; return f }
 // StateOnly marks an attribute for which the plan gives no intent.
 func (f *Field[L]) StateOnly() *Field[L] { f.rule.StateOnly = true; return f }
 
+// Unmendable marks an attribute in which no apply undoes a hand edit.
+func (f *Field[L]) Unmendable() *Field[L] { f.rule.Unmendable = true; return f }
+
 // Stops marks an attribute that Terraform stops a VM to change.
 func (f *Field[L]) Stops() *Field[L] { f.rule.Disruption = StopsVM; return f }
 

@@ -2,6 +2,7 @@ package fields
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -119,12 +120,12 @@ func (m *mapRow[L]) visit(w *walker, parent views, live L, key string, own views
 		steps = []string{alias}
 	}
 	w.enter(steps...)
-	defer w.leave(len(steps))
+	w.key = key
+	defer func() { w.key = ""; w.leave(len(steps)) }()
 	if !w.worthVisiting(&m.rule, &own, liveValue) {
 		return
 	}
 	reading := w.reading(&m.rule, parent.state, own, liveValue)
-	reading.Key = key
 	if len(steps) == 1 {
 		aliased := m.rule
 		aliased.Disruption, reading.Rule = Replaces, &aliased
@@ -151,8 +152,15 @@ func (m *mapRow[L]) keys(w *walker, held map[string]string, all ...entries) []st
 		asked = append(asked, ask.Path)
 	}
 	for _, path := range asked {
-		if len(path) == depth+2 && path[depth] == m.Name && slices.Equal(path[:depth], w.path) {
+		if len(path) == depth+2 && path[depth] == m.Name && (slices.Equal(path[:depth], w.place) || slices.Equal(path[:depth], w.path)) {
 			keys = append(keys, path[depth+1])
+		}
+	}
+	for _, slot := range w.subject.Watched {
+		for _, parent := range [][]string{w.place, w.path} {
+			if key, ok := strings.CutPrefix(slot, FieldName(append(slices.Clip(parent), m.Name))+"."); ok {
+				keys = append(keys, key)
+			}
 		}
 	}
 	slices.Sort(keys)

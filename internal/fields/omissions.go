@@ -32,6 +32,20 @@ func (o Omissions) Completer() func(written value.Value) value.Value {
 	return root.complete
 }
 
+// Computes reports whether the attribute at a path, or a block that holds it, is filled in when it is left out.
+func (o Omissions) Computes(path []string) bool {
+	computed, name := strings.Fields(o.Computed), ""
+	for _, step := range path {
+		if strings.Trim(step, "0123456789") == "" {
+			continue
+		}
+		if name = strings.TrimPrefix(name+"."+step, "."); slices.Contains(computed, name) {
+			return true
+		}
+	}
+	return o.AllComputed
+}
+
 // omission is one argument or block, with those inside it that mean something when they are left out.
 type omission struct {
 	name    string

@@ -57,6 +57,7 @@ type Rule struct {
 	Omitted    Omitted
 	Default    value.Value
 	StateOnly  bool // Google adds to what is asked for, so the plan is no guide
+	Unmendable bool // no apply puts a hand edit right: the provider does not read it back, or does not send it
 	Disruption Disruption
 }
 
@@ -72,8 +73,10 @@ type Subject struct {
 
 	// Managed reports whether a resource in any state holds the identity with this key.
 	Managed func(key string) bool
-	// Remembered lists paths with intent from an earlier run. They are visited even where all views agree.
+	// Remembered lists the places with intent from an earlier run, and Watched the slots with an open finding.
+	// Both are visited even where all views agree.
 	Remembered [][]string
+	Watched    []string
 }
 
 // Written returns an argument as the applied plan shows it or, where that cannot be sure, as the code does.
@@ -127,7 +130,9 @@ type Assessment struct {
 // Reading is one field of one resource, in every view. It is valid only during the visit that receives it.
 type Reading struct {
 	*Rule
-	Path                       []string
+	Path []string
+	// Place is Path with the elements of keyed lists named by their keys, so that it lasts through a reordering.
+	Place                      []string
 	Key                        string // of a map; it is usually the last step of Path
 	State, Before, After, Live value.Value
 	Code                       value.Value // unknown where the code gives no intent
@@ -141,11 +146,16 @@ type Reading struct {
 }
 
 // Field is the path as a user writes it: network_interface[0].access_config, labels.env.
-func (r *Reading) Field() string {
-	if last := len(r.Path) - 1; r.Key != "" && r.Path[last] == r.Key {
-		return FieldName(r.Path[:last]) + "." + r.Key
+func (r *Reading) Field() string { return entryName(r.Path, r.Key) }
+
+// Slot is Field for the Place.
+func (r *Reading) Slot() string { return entryName(r.Place, r.Key) }
+
+func entryName(path []string, key string) string {
+	if last := len(path) - 1; key != "" && path[last] == key {
+		return FieldName(path[:last]) + "." + key
 	}
-	return FieldName(r.Path)
+	return FieldName(path)
 }
 
 // FieldName writes a path of attribute names and list indexes.
@@ -196,6 +206,17 @@ func (r *Reading) Assess(want value.Value, mismatch bool) (Difference, Assessmen
 		assessment.Severity = r.Severity
 	}
 	return difference, assessment
+}
+
+// Persists reports whether a set still has an element too many, or too few, that it had when it was earlier.
+func (r *Reading) Persists(d Difference, earlier value.Value) bool {
+	if r.Compare.subtract == nil {
+		return false
+	}
+	notThen := func(elements []string) int {
+		return len(r.Compare.subtract(r.lookups, value.Strings(elements), earlier))
+	}
+	return notThen(d.Extra) < len(d.Extra) || notThen(d.Lacking) > 0
 }
 
 // Enumerate lists the first few items for a message.

@@ -2,7 +2,11 @@ package fields
 
 import (
 	"errors"
+	"fmt"
+	"hash/crc32"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/value"
@@ -23,7 +27,7 @@ type Visitor interface {
 
 // Walk visits the fields of one resource, leaving out those in which all views are plainly the same.
 func Walk[L any](rows []Row[L], subject *Subject, live L, asks []Ask, lookups Lookups, visitor Visitor) {
-	w := &walker{subject: subject, asks: asks, lookups: lookups, visitor: visitor, path: make([]string, 0, 8)}
+	w := &walker{subject: subject, asks: asks, lookups: lookups, visitor: visitor, path: make([]string, 0, 8), place: make([]string, 0, 8)}
 	walkRows(w, rows, views{subject.State, subject.Before, subject.After, subject.Intent}, live)
 	visitor.Unreadable("", lookups.TakeFailure())
 	if !w.foundAny {
@@ -38,12 +42,13 @@ func walkRows[L any](w *walker, rows []Row[L], parent views, live L) {
 }
 
 type walker struct {
-	subject  *Subject
-	asks     []Ask
-	lookups  Lookups
-	visitor  Visitor
-	path     []string
-	foundAny bool
+	subject     *Subject
+	asks        []Ask
+	lookups     Lookups
+	visitor     Visitor
+	path, place []string
+	key         string // of the map entry that is being visited
+	foundAny    bool
 }
 
 // views is one block or attribute in state, before and after the plan, and in the code.
@@ -57,8 +62,21 @@ func (v views) get(name string) views {
 	return views{v.state.Get(name), v.before.Get(name), v.after.Get(name), v.code.Get(name)}
 }
 
-func (w *walker) enter(steps ...string) { w.path = append(w.path, steps...) }
-func (w *walker) leave(steps int)       { w.path = w.path[:len(w.path)-steps] }
+func (w *walker) enter(steps ...string) {
+	w.path, w.place = append(w.path, steps...), append(w.place, steps...)
+}
+
+// enterElement names the element by a digest of its key, which may be sensitive and is stored.
+func (w *walker) enterElement(position int, key string) {
+	w.enter(strconv.Itoa(position))
+	if key != "" {
+		w.place[len(w.place)-1] = fmt.Sprintf("#%08x", crc32.ChecksumIEEE([]byte(path.Base(key))))
+	}
+}
+
+func (w *walker) leave(steps int) {
+	w.path, w.place = w.path[:len(w.path)-steps], w.place[:len(w.place)-steps]
+}
 
 func (w *walker) ask(reserve bool) *Ask {
 	for i := range w.asks {
@@ -83,7 +101,14 @@ func (w *walker) malformed(state value.Value, container bool) bool {
 
 // singledOut reports whether the current field has intent from outside the plan's values.
 func (w *walker) singledOut() bool {
-	return w.ask(false) != nil || slices.ContainsFunc(w.subject.Remembered, func(path []string) bool { return slices.Equal(path, w.path) })
+	return w.ask(false) != nil || slices.ContainsFunc(w.subject.Remembered, func(place []string) bool {
+		return slices.Equal(place, w.place) || slices.Equal(place, w.path) // stored intent of version 1 goes by position
+	})
+}
+
+func (w *walker) watched() bool {
+	watched := w.subject.Watched
+	return len(watched) > 0 && (slices.Contains(watched, entryName(w.place, w.key)) || slices.Contains(watched, entryName(w.path, w.key)))
 }
 
 // worthVisiting applies what the rule says of omitted attributes, and reports whether anything is left to judge.
@@ -95,7 +120,8 @@ func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
 	w.narrowIntent(rule, v, live)
 	unrecorded := rule.Omitted == NotRecorded && v.state.Empty() || rule.Omitted == GoogleChooses && v.state.Kind() == value.KindNull
 	if unrecorded && !v.after.Set() && !v.code.Set() && !w.singledOut() {
-		return false
+		v.state = live // it says nothing against the cloud
+		return live.Known() && w.watched()
 	}
 	if !v.state.Known() || !live.Known() { // an older provider's state lacks it, or the API does not return it
 		return false
@@ -103,7 +129,7 @@ func (w *walker) worthVisiting(rule *Rule, v *views, live value.Value) bool {
 	differs := func(intent value.Value) bool {
 		return intent.Kind() >= value.KindSomething && !plainlySame(intent, live)
 	}
-	return w.singledOut() || !plainlySame(v.state, live) || differs(v.after) || differs(v.code)
+	return w.singledOut() || !plainlySame(v.state, live) || differs(v.after) || differs(v.code) || w.watched()
 }
 
 // narrowIntent leaves of the plan and the code what they really ask of this attribute.
@@ -123,7 +149,7 @@ func (w *walker) reading(rule *Rule, parent value.Value, v views, live value.Val
 		v.after = value.Something.SensitiveIf(v.after.Sensitive())
 	}
 	reading := &Reading{
-		Rule: rule, Path: w.path, State: v.state, Before: v.before, After: v.after, Live: live, Code: v.code,
+		Rule: rule, Path: w.path, Place: w.place, Key: w.key, State: v.state, Before: v.before, After: v.after, Live: live, Code: v.code,
 		Ask: w.ask(false), Reserve: w.ask(true), subject: w.subject, parent: parent, lookups: w.lookups,
 	}
 	reading.Sensitive = v.state.Sensitive() || v.before.Sensitive() || v.after.Sensitive() || live.Sensitive() ||

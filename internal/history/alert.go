@@ -87,7 +87,7 @@ func (route *Route) decide(open Open, told Told, now time.Time) (Status, Reason)
 func (r *Record) queue(destination string, open Open, status Status, reason Reason) {
 	ledger, id := r.Ledgers[destination], open.Finding.ID
 	ledger.Owed = append(ledger.Owed, Event{
-		ID: Digest(r.Run, r.Stack, destination, id), Status: status, Reason: reason,
+		ID: Digest(r.Run, r.Stack, destination, id, string(status), r.Observed.String()), Status: status, Reason: reason,
 		Time: r.Observed, Since: open.Since, Finding: open.Finding, Previous: ledger.Told[id].Labels,
 	})
 	if status == Resolved {

@@ -102,6 +102,7 @@ func (a Archive) save(ctx context.Context, record *Record) error {
 	if record.spent() {
 		return a.Store.Delete(ctx, Key(record.Stack), record.stored)
 	}
+	record.Version = formatVersion
 	data, err := json.Marshal(record)
 	if err != nil {
 		return err

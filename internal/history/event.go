@@ -35,6 +35,9 @@ const (
 // The reasons for a resolved event.
 const (
 	Cleared          = Reason(auditor.Cleared)
+	Adopted          = Reason(auditor.Adopted)
+	Absorbed         = Reason(auditor.Absorbed)
+	Accepted         = Reason(auditor.AcceptedOnce)
 	Removed          = Reason(auditor.Removed)
 	Ignored          = Reason(auditor.Accepted)
 	StackRemoved     = Reason("stack_removed")

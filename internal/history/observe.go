@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,9 +33,11 @@ type Run struct {
 
 // Observation is what one run learned about one stack.
 type Observation struct {
-	Findings  []auditor.Finding
-	Unchecked []auditor.Unchecked
-	Memory    []byte
+	Findings      []auditor.Finding
+	Unchecked     []auditor.Unchecked
+	Memory, Trail []byte
+	// Lineage is empty where the state was not read.
+	Lineage string
 	// Planned marks a run that had the stack's plan, whose evidence no later run will have.
 	Planned bool
 	// Retired, if set, says that the stack is no more, and is the reason with which its findings close.
@@ -54,7 +57,7 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 	switch {
 	case r.Run == run.ID: // an earlier write went through, and its answer was lost
 		return false, nil
-	case overtaken && seen.Retired != "":
+	case overtaken && seen.Retired != "", r.MovedTo != "":
 		return false, nil
 	case overtaken && r.Run == "" && !seen.Planned: // its stack was removed; only a plan's evidence cannot be had again
 		return false, nil
@@ -69,16 +72,17 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 	}
 	r.Retired = time.Time{}
 	if !overtaken || seen.Planned {
-		r.Memory = seen.Memory
+		r.Memory, r.Trail, r.Lineage = seen.Memory, seen.Trail, cmp.Or(seen.Lineage, r.Lineage)
+	}
+	if !overtaken {
+		r.closeEnded(run, seen)
+		r.dropSpentAcceptances(run)
+		r.countUnchecked(run, seen)
 	}
 	for _, finding := range seen.Findings {
 		if !overtaken || seen.Planned || r.Open[finding.ID].same(start.Open[finding.ID]) {
 			r.open(finding)
 		}
-	}
-	if !overtaken {
-		r.closeEnded(run, seen)
-		r.countUnchecked(run, seen)
 	}
 	r.alert(run.Routes)
 	return true, nil
@@ -86,14 +90,18 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 
 func (r *Record) begin(run *Run) {
 	r.Version, r.Run = formatVersion, run.ID
-	// Events are delivered in order of time, whatever the clocks of the machines that raised them.
-	if r.Observed = r.Observed.Add(time.Nanosecond); run.Time.After(r.Observed) {
-		r.Observed = run.Time
-	}
+	r.advance(run.Time)
 	if r.Open == nil {
 		r.Open = map[string]Open{}
 	}
 	r.Closed = slices.DeleteFunc(r.Closed, func(closed Closed) bool { return r.Observed.Sub(closed.Time) > keepClosedFor })
+}
+
+// advance keeps events in order of time, whatever the clocks of the machines that raised them.
+func (r *Record) advance(now time.Time) {
+	if r.Observed = r.Observed.Add(time.Nanosecond); now.After(r.Observed) {
+		r.Observed = now
+	}
 }
 
 func (r *Record) retire(reason Reason) {
@@ -111,6 +119,12 @@ func (o Open) same(other Open) bool {
 
 func (r *Record) open(finding auditor.Finding) {
 	since := r.Observed
+	if acceptance, ok := r.Accepted[finding.ID]; ok {
+		if acceptance.forAuditor().Covers(&finding) { // it was accepted while the audit ran
+			return
+		}
+		delete(r.Accepted, finding.ID)
+	}
 	if known, ok := r.Open[finding.ID]; ok {
 		since = known.Since
 	}
@@ -119,18 +133,25 @@ func (r *Record) open(finding auditor.Finding) {
 
 // closeEnded closes what the run proved to have ended. Absence from a report is no proof.
 func (r *Record) closeEnded(run *Run, seen *Observation) {
-	reported := make(map[string]bool, len(seen.Findings))
+	reported := make(map[string]auditor.Severity, len(seen.Findings))
 	for i := range seen.Findings {
-		reported[seen.Findings[i].ID] = true
+		reported[seen.Findings[i].ID] = seen.Findings[i].Severity
 	}
 	for _, id := range sortedKeys(r.Open) {
-		if open := r.Open[id]; !reported[id] && open.Finding.Kind != Unchecked {
+		// A fault may end and leave a remark under its id, such as that state has not caught up.
+		if open, now := r.Open[id], reported[id]; (now == "" || now == auditor.Info) && now != open.Finding.Severity && open.Finding.Kind != Unchecked {
 			open.Finding.Fingerprint, open.Finding.IgnoreReason = open.Fingerprint, run.IgnoreReasons[id]
-			if reason := Reason(run.Outcome(&open.Finding)); reason == Cleared || reason == Removed || reason == Ignored {
+			if reason, ended := run.ending(&open.Finding); ended {
 				r.close(open, reason)
 			}
 		}
 	}
+}
+
+// ending leaves out an acceptance, which closes its finding when it is made. If that is open, it has been undone since.
+func (run *Run) ending(finding *auditor.Finding) (Reason, bool) {
+	outcome := run.Outcome(finding)
+	return Reason(outcome), outcome != auditor.Undecided && outcome != auditor.StillOpen && outcome != auditor.AcceptedOnce
 }
 
 // close resolves a finding in every ledger, even of a destination that only another configuration has.
@@ -146,7 +167,7 @@ func (r *Record) close(open Open, reason Reason) {
 }
 
 func (r *Record) countUnchecked(run *Run, seen *Observation) {
-	id := "unchecked-" + Digest(r.Stack)
+	id := "unchecked-" + Digest(cmp.Or(r.FirstName, r.Stack))
 	open, alerting := r.Open[id]
 	switch {
 	case run.Partial:

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (l *timeline) observe(s step, start *Record) error {
 	l.now = l.now.Add(s.after)
 	run := &Run{
 		ID: strconv.Itoa(l.runs), Time: l.now, Routes: l.routes, UncheckedAfter: 3, Partial: s.partial,
-		Outcome: func(*auditor.Finding) auditor.Outcome { return s.outcome },
+		Outcome: func(*auditor.Finding) auditor.Outcome { return cmp.Or(s.outcome, auditor.StillOpen) },
 	}
 	next := l.copy()
 	if _, err := next.Observe(run, &s.seen, start); err != nil {

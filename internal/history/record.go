@@ -14,7 +14,8 @@ import (
 )
 
 // formatVersion must rise with any change that an older program would lose by rewriting a record.
-const formatVersion = 1
+// Version 2 added Trail, Accepted, Lineage, FirstName and MovedTo, so a record of version 1 is one that has none of them.
+const formatVersion = 2
 
 // AcrossStacks names the record of what belongs to no single stack.
 const AcrossStacks = ""
@@ -32,10 +33,17 @@ type Record struct {
 	LastComplete  time.Time       `json:"last_complete,omitzero"`
 	UncheckedRuns int             `json:"unchecked_runs,omitempty"`
 	Memory        json.RawMessage `json:"memory,omitempty"`
+	Trail         json.RawMessage `json:"trail,omitempty"`
 
-	Open    map[string]Open    `json:"open,omitempty"`    // by finding id
-	Closed  []Closed           `json:"closed,omitempty"`  // the latest few, oldest first
-	Ledgers map[string]*Ledger `json:"ledgers,omitempty"` // by destination id
+	// Lineage is the digest of its state's lineage. FirstName is set once the stack has been renamed, and MovedTo while that is under way.
+	Lineage   string `json:"lineage,omitempty"`
+	FirstName string `json:"first_name,omitempty"`
+	MovedTo   string `json:"moved_to,omitempty"`
+
+	Open     map[string]Open       `json:"open,omitempty"`     // by finding id
+	Accepted map[string]Acceptance `json:"accepted,omitempty"` // by finding id
+	Closed   []Closed              `json:"closed,omitempty"`   // the latest few, oldest first
+	Ledgers  map[string]*Ledger    `json:"ledgers,omitempty"`  // by destination id
 
 	stored store.Version
 }
@@ -45,6 +53,20 @@ type Open struct {
 	Finding     auditor.Finding `json:"finding"`
 	Fingerprint string          `json:"fingerprint"`
 	Since       time.Time       `json:"since"`
+}
+
+func (o Open) forAuditor() auditor.OpenFinding {
+	o.Finding.Fingerprint = o.Fingerprint
+	return auditor.OpenFinding{Finding: o.Finding, Since: o.Since}
+}
+
+// History returns what an audit of the stack builds on.
+func (r *Record) History() *auditor.History {
+	history := &auditor.History{Trail: r.Trail, FirstName: r.FirstName}
+	for _, id := range sortedKeys(r.Open) {
+		history.Open = append(history.Open, r.Open[id].forAuditor())
+	}
+	return history
 }
 
 // Closed is a finding that has ended.
@@ -81,7 +103,7 @@ type Delivery struct {
 // Due returns what waits for a destination.
 func (r *Record) Due(route *Route) Delivery {
 	ledger := r.Ledgers[route.Destination]
-	if ledger == nil {
+	if ledger == nil || r.MovedTo != "" {
 		return Delivery{}
 	}
 	due := Delivery{Events: ledger.Owed}
@@ -109,13 +131,16 @@ func (r *Record) Delivered(destination string, ids map[string]bool) bool {
 
 // spent reports whether the record has nothing left to do.
 func (r *Record) spent() bool {
+	if r.MovedTo != "" {
+		return false
+	}
 	for _, ledger := range r.Ledgers {
 		if len(ledger.Owed) > 0 {
 			return false
 		}
 	}
 	// The stack may be new, and known so far only to a pipeline whose configuration is ahead.
-	return !r.Retired.IsZero() && (r.Memory == nil || r.Observed.Sub(r.Retired) > keepUnconfiguredFor)
+	return !r.Retired.IsZero() && (r.Memory == nil && len(r.Accepted) == 0 || r.Observed.Sub(r.Retired) > keepUnconfiguredFor)
 }
 
 func decode(data []byte) (*Record, error) {
@@ -135,12 +160,17 @@ func decode(data []byte) (*Record, error) {
 }
 
 func (r *Record) check() error {
-	if r.Version != formatVersion || r.Run == "" {
+	if r.Version < 1 || r.Run == "" {
 		return errors.New("it lacks its format version or its run")
 	}
 	for id, open := range r.Open {
 		if open.Finding.ID != id {
 			return errors.New("a finding is filed under another's id")
+		}
+	}
+	for id, acceptance := range r.Accepted {
+		if acceptance.Finding.ID != id {
+			return errors.New("an acceptance is filed under another's id")
 		}
 	}
 	for _, ledger := range r.Ledgers {

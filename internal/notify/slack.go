@@ -112,8 +112,6 @@ func inWords(reason history.Reason) string {
 	switch reason {
 	case history.Reminder:
 		return "still open"
-	case history.Removed:
-		return "removed from the state"
 	case history.StackRemoved:
 		return "its stack was removed from the configuration"
 	case history.BelowMinSeverity:
@@ -121,7 +119,7 @@ func inWords(reason history.Reason) string {
 	case history.Rerouted:
 		return "its stack is no longer routed here"
 	default:
-		return string(reason)
+		return output.Ending(auditor.Outcome(reason))
 	}
 }
 
@@ -173,6 +171,9 @@ func list(heading string, items []item) []block {
 			mark, note = "•", inWords(it.Reason)
 			if it.Finding.Kind == history.Unchecked && it.Reason == history.Cleared {
 				note = "checked again"
+			}
+			if it.Reason == history.Accepted {
+				note += ": " + code(it.Finding.IgnoreReason, 200)
 			}
 			if it.unannounced {
 				note = fmt.Sprintf("was %s while alerts could not be delivered: %s; %s", it.Finding.Severity, code(it.Finding.Message, 300), note)

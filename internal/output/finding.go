@@ -53,7 +53,12 @@ func Notes(finding *auditor.Finding) []Note {
 		add("Warning", Sentence(fix.Warning), "", "")
 		add("Console", "", "", fix.Console)
 	}
-	add("Ignored", finding.IgnoreReason, "", "")
+	add("Accept", "", finding.Accept, "")
+	if finding.Accepted {
+		add("Accepted", finding.IgnoreReason, "", "")
+	} else {
+		add("Ignored", finding.IgnoreReason, "", "")
+	}
 	return notes
 }
 
@@ -129,4 +134,14 @@ func plainText(finding *auditor.Finding) string {
 // title names a finding within its stack.
 func title(finding *auditor.Finding) string {
 	return Printable(strings.TrimSpace(Subject(finding) + " " + finding.Field))
+}
+
+// Ending says in a few words how a finding closed.
+func Ending(outcome auditor.Outcome) string {
+	return cmp.Or(map[auditor.Outcome]string{
+		auditor.Adopted:      "adopted: the cloud is unchanged, and the code or a plan now asks for it",
+		auditor.Absorbed:     "absorbed: the cloud is unchanged, and state has taken it in",
+		auditor.AcceptedOnce: "accepted as it is",
+		auditor.Removed:      "removed from the state",
+	}[outcome], string(outcome))
 }

@@ -66,6 +66,9 @@ func Coverage(report *auditor.Report) []string {
 	if report.Summary.Ignored > 0 {
 		tally += "; " + Count(report.Summary.Ignored, "finding") + " ignored"
 	}
+	if report.Summary.Accepted > 0 {
+		tally += fmt.Sprintf(", %d of them accepted", report.Summary.Accepted)
+	}
 	lines := []string{tally + "."}
 	if unsupported := report.Summary.Unsupported; len(unsupported) > 0 {
 		types := slices.Sorted(maps.Keys(unsupported))

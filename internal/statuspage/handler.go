@@ -28,6 +28,7 @@ func Handler(current func() Snapshot) http.Handler {
 		"style":    func() template.CSS { return template.CSS(styleSheet) },
 		"text":     output.Printable,
 		"sentence": output.Sentence,
+		"ending":   output.Ending,
 		"count":    output.Count,
 		"subject":  output.Subject,
 		"kind":     output.KindLabel,

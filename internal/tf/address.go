@@ -53,6 +53,15 @@ func (o *Object) Path() Path {
 	return append(path, PathStep{own[:nameEnd], own[nameEnd:]})
 }
 
+// ObjectAt is the managed object with an address.
+func ObjectAt(address string) *Object {
+	steps := (&Object{Module: address, Address: address}).Path()
+	object := &Object{Address: address, Module: steps[:len(steps)-1].String()}
+	steps = object.Path()
+	object.Type, object.Name, _ = strings.Cut(steps[len(steps)-1].Name, ".")
+	return object
+}
+
 // indexLength measures the [0] or ["key"] that text starts with, if any.
 func indexLength(text string) int {
 	if !strings.HasPrefix(text, "[") {

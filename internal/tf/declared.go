@@ -2,6 +2,7 @@ package tf
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -15,6 +16,14 @@ type Evaluation struct {
 	// Unexpanded holds the addresses of the blocks and modules whose instances are not known.
 	Unexpanded []string
 	Warnings   []string
+}
+
+// Unsure reports whether the code may or may not declare an address, given the blocks whose instances are not known.
+func Unsure(unexpanded []string, address string) bool {
+	return slices.ContainsFunc(unexpanded, func(block string) bool {
+		rest, within := strings.CutPrefix(address, block)
+		return within && (block == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+	})
 }
 
 // Declared is what the code says of one resource instance. A nil Declared knows nothing.

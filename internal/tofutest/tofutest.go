@@ -85,15 +85,28 @@ func open(t testing.TB, cloudURL string, files Files) *Folder {
 	return &Folder{Dir: files.Write(t), Env: append(fakegcp.Environment(cloudURL), "HOME="+t.TempDir(), "TF_CLI_ARGS=-no-color"), t: t, program: program}
 }
 
+// Versions names the provider as the plugin folder has it.
+const Versions = `terraform {
+  required_providers {
+    google = { source = "registry.terraform.io/hashicorp/google" }
+  }
+}`
+
+// Shell runs a command line in an empty folder, and ends the test if it fails.
+func Shell(t testing.TB, env []string, line string) {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "sh", "-c", line)
+	command.Dir, command.Env = t.TempDir(), env
+	if printed, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%.3000s", line, err, printed)
+	}
+}
+
 // Google returns an initialised folder whose provider talks to the fake cloud at cloudURL.
 func Google(t testing.TB, cloudURL string, files Files) *Folder {
 	t.Helper()
 	f := open(t, cloudURL, files)
-	Files{"versions.tf": `terraform {
-  required_providers {
-    google = { source = "registry.terraform.io/hashicorp/google" }
-  }
-}`}.WriteIn(t, f.Dir)
+	Files{"versions.tf": Versions}.WriteIn(t, f.Dir)
 	f.Run("init", "-plugin-dir="+Plugins(t))
 	return f
 }

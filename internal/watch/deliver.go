@@ -18,6 +18,12 @@ const lockTimeout = 3 * time.Minute
 
 // Stored returns the records of this shard that can be read, to deliver what an earlier process left owed.
 func (w *Watcher) Stored(ctx context.Context) ([]*history.Record, error) {
+	records, err := w.everyRecord(ctx)
+	return slices.DeleteFunc(records, func(record *history.Record) bool { return !w.options.Shard.Owns(record.Stack) }), err
+}
+
+// everyRecord returns those that can be read, whichever shard they are of.
+func (w *Watcher) everyRecord(ctx context.Context) ([]*history.Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	keys, err := w.archive.Keys(ctx)
@@ -25,8 +31,7 @@ func (w *Watcher) Stored(ctx context.Context) ([]*history.Record, error) {
 		return nil, err
 	}
 	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return w.archive.ReadKey(ctx, key) })
-	foreign := func(record *history.Record) bool { return record == nil || !w.options.Shard.Owns(record.Stack) }
-	return slices.DeleteFunc(records, foreign), summarize(errs)
+	return slices.DeleteFunc(records, func(record *history.Record) bool { return record == nil || record.MovedTo != "" }), summarize(errs)
 }
 
 // Due returns the stacks whose records have something for a destination.

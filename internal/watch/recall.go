@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/backend"
@@ -21,6 +22,8 @@ type recollection struct {
 	// retired holds the reason for each of them whose stack is no more.
 	retired  map[string]history.Reason
 	failures []failure
+	// lineages holds the digest of each loaded state's lineage, by stack.
+	lineages sync.Map
 }
 
 type failure struct {
@@ -47,8 +50,9 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 		before.records[name] = &history.Record{Stack: name}
 	}
 	globs := w.globs()
+	newcomers := w.newcomers(options.Stacks, keys)
 	// Only a record says whose it is, so one of no current stack is read if the run might answer for it.
-	mindsStrays := w.selectsAll() || slices.ContainsFunc(globs, w.selects) || options.Unmanaged && len(globs) > 0
+	mindsStrays := w.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, w.selects) || options.Unmanaged && len(globs) > 0
 	keys = slices.DeleteFunc(keys, func(key string) bool {
 		if name, current := names[key]; current {
 			return before.records[name] == nil
@@ -57,6 +61,7 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 	})
 
 	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return w.archive.ReadKey(ctx, key) })
+	var strays []*history.Record
 	for i, record := range records {
 		switch name, current := names[keys[i]]; {
 		case errs[i] != nil && current:
@@ -68,15 +73,39 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 		case current:
 			before.records[name] = record
 		default:
-			w.accountFor(record, globs, before)
+			strays = append(strays, record)
 		}
 	}
-	for i := range before.options.Stacks {
-		if stack := &before.options.Stacks[i]; before.records[stack.Name] != nil {
-			stack.Memory = before.records[stack.Name].Memory
-		}
+	for _, stray := range w.followRenames(ctx, strays, newcomers, before) {
+		w.accountFor(stray, globs, before)
 	}
+	before.brief()
 	return before
+}
+
+// brief gives each stack what its record holds.
+func (before *recollection) brief() {
+	options := &before.options
+	for i := range options.Stacks {
+		stack := &options.Stacks[i]
+		record := before.records[stack.Name]
+		if record == nil {
+			continue
+		}
+		load := stack.Load
+		stack.Memory, stack.History = record.Memory, record.History()
+		stack.Load = func(ctx context.Context) (*statefile.State, []string, error) {
+			state, warnings, err := load(ctx)
+			if err == nil {
+				before.lineages.Store(stack.Name, lineageOf(state))
+			}
+			return state, warnings, err
+		}
+	}
+	options.Accepted = slices.Clone(options.Accepted)
+	for _, record := range before.records {
+		options.Accepted = append(options.Accepted, record.Acceptances()...)
+	}
 }
 
 // answersFor names the records of the stacks that a run audits.
@@ -87,7 +116,7 @@ func (w *Watcher) answersFor(options auditor.Options) []string {
 			names = append(names, stack.Name)
 		}
 	}
-	if w.options.Notify && w.selectsAll() && !options.ChangedOnly {
+	if (w.selectsAll() || !w.options.Notify) && !options.ChangedOnly { // without Notify, it is only read for what is accepted
 		names = append(names, history.AcrossStacks)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !w.options.Shard.Owns(name) })

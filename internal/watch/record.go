@@ -51,15 +51,15 @@ func observations(before *recollection, report *auditor.Report) map[string]*hist
 	}
 	for _, stack := range before.options.Stacks {
 		of(stack.Name).Planned = stack.Plan != nil
+		if lineage, loaded := before.lineages.Load(stack.Name); loaded {
+			of(stack.Name).Lineage = lineage.(string)
+		}
 	}
 	for _, stack := range report.Stacks {
-		of(stack.Name).Memory = stack.Memory
+		of(stack.Name).Memory, of(stack.Name).Trail = stack.Memory, stack.Trail
 	}
 	for _, finding := range report.Findings {
-		owner := of(finding.Stack)
-		if finding.AcrossStacks {
-			owner = of(history.AcrossStacks)
-		}
+		owner := of(ownerOf(&finding))
 		owner.Findings = append(owner.Findings, finding)
 	}
 	for _, unchecked := range report.Unchecked {

@@ -25,7 +25,7 @@ const (
 
 // Options is what the command line adds to a configuration.
 type Options struct {
-	Endpoint string
+	ConfigFile, Endpoint string
 	// Select holds the names that the run is limited to, if it is.
 	Select []string
 	Shard  Shard
@@ -70,6 +70,7 @@ func (w *Watcher) Audit(ctx context.Context, options auditor.Options, deadline t
 		if err != nil {
 			return nil, err
 		}
+		w.offerAcceptance(report, before)
 		result := &Result{Report: report}
 		if w.options.Notify {
 			result.Records, err = w.record(ctx, before, report)

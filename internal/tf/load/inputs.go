@@ -20,6 +20,8 @@ type Inputs struct {
 	// Declared says that there are no other inputs, so that a variable which is not set has its default.
 	Declared  bool
 	Workspace string // "" where it is not known
+	// PartialBackend says that `terraform init` needs -backend-config to find the state.
+	PartialBackend bool
 }
 
 // Input is a variable file, or one variable's value.
@@ -30,6 +32,8 @@ type Input struct {
 	// Text is read as `terraform -var` reads it, unless JSON is set.
 	Text string
 	JSON bool
+	// Secret marks a value that came from the environment, and so is never shown.
+	Secret bool
 }
 
 // Assignment is the value that an input gives a variable.

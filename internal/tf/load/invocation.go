@@ -1,0 +1,48 @@
+package load
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/driftaudit/driftaudit/internal/tf"
+)
+
+var notInShellNames = regexp.MustCompile(`\W`)
+
+// Invocation says how Terraform is run on this code, with these inputs.
+func (c *Code) Invocation() tf.Invocation {
+	invocation := tf.Invocation{Dir: c.Dir}
+	entries, _ := fs.ReadDir(c.files, filepath.ToSlash(c.Dir))
+	invocation.OpenTofu = slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tofu")
+	})
+	// The default workspace needs naming only where the folder may have another one selected.
+	if _, err := fs.Stat(c.files, filepath.ToSlash(filepath.Join(c.Dir, ".terraform", "environment"))); err == nil || c.Workspace != "default" {
+		invocation.Workspace = c.Workspace
+	}
+	for _, input := range c.Given {
+		switch variable := c.Root.Variables[input.Name]; {
+		case input.File != "":
+			invocation.Inputs = append(invocation.Inputs, shellescape.Quote("-var-file="+input.File))
+		case variable == nil: // Terraform would refuse it
+		case input.Secret || variable.Sensitive || variable.Ephemeral || tf.SoundsSecret(input.Name):
+			// The shell stops unless the user has set the value.
+			invocation.Inputs = append(invocation.Inputs, fmt.Sprintf(`-var="%s=${TF_VAR_%s:?}"`, input.Name, notInShellNames.ReplaceAllString(input.Name, "_")))
+		default:
+			invocation.Inputs = append(invocation.Inputs, shellescape.Quote("-var="+input.Name+"="+input.Text))
+		}
+	}
+	switch {
+	case c.PartialBackend:
+		invocation.Caveat = "Initialise the folder with this stack's backend configuration first."
+	case !c.Declared && len(c.Root.Variables) > 0:
+		invocation.Caveat = "Add the variables that this stack is applied with."
+	}
+	return invocation
+}
