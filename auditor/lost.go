@@ -1,9 +1,11 @@
 package auditor
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/value"
 )
@@ -83,8 +85,10 @@ func (j *judging) judgeLost() (err error) {
 		return err
 	}
 	switch successor := j.successor; {
-	case j.inCloud, successor != nil && !successor.absent && (e.Resource == "" || e.Resource == successor.id.Resource && successor.id.Claim == nil):
+	case j.inCloud:
 		j.end(e, Cleared)
+	case successor != nil && !successor.absent && (e.Resource == "" || e.Resource == successor.id.Resource && successor.id.Claim == nil):
+		return j.followSuccessor(e)
 	case successor != nil, j.index.managed[j.id.Key]:
 		j.end(e, Removed)
 	case j.undeclared():
@@ -96,6 +100,18 @@ func (j *judging) judgeLost() (err error) {
 		j.end(e, Undecided)
 	default:
 		j.end(e, Absorbed)
+	}
+	return nil
+}
+
+// followSuccessor closes a finding once the cloud has what state now holds in its place.
+func (j *judging) followSuccessor(e *earlier) error {
+	there, _, err := j.session(j.item).Remains(j.Type, j.successor.id, value.Null)
+	if errors.Is(err, cloud.ErrPending) {
+		return err
+	}
+	if j.end(e, Undecided); there { // a failure is the successor's to report
+		j.end(e, Cleared)
 	}
 	return nil
 }

@@ -34,8 +34,8 @@ func attachedDiskType() auditedType {
 		access: []access{instances.access}, missing: high,
 		rows: []fields.Row[*attachment]{
 			fields.Text("device_name", low, deviceName).Chosen().Replaces(),
-			fields.Choice("interface", low, diskInterface).IfSet().Replaces(),
-			diskMode(),
+			fields.Choice("interface", low, diskInterface).IfSet().Replaces().Unmendable(),
+			diskMode().Replaces(),
 		},
 		omitted: fields.Omissions{Computed: "device_name"},
 	}

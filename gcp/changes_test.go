@@ -222,7 +222,7 @@ medium log_config logConfig.enable=false
 low log_config[0].aggregation_interval logConfig.aggregationInterval="INTERVAL_15_MIN"
 medium log_config[0].flow_sampling logConfig.flowSampling=0.01
 medium log_config[0].filter_expr logConfig.filterExpr="false"
-low log_config[0].metadata logConfig.metadata="CUSTOM_METADATA"
+low log_config[0].metadata logConfig.metadata="EXCLUDE_ALL_METADATA"
 low log_config[0].metadata_fields logConfig.metadataFields=["src_instance"]`
 
 const workloadChanges = `

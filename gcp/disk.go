@@ -63,13 +63,14 @@ func diskType() auditedType {
 		name: "google_compute_disk", keys: []string{"project", "zone", "name", "self_link"}, identify: byName(zonal, "disks"),
 		read: from(disks), access: []access{disks.access, images.access}, missing: high,
 		rows: append(diskRows(),
+			diskSize().Replaces(), // a disk cannot shrink back
 			labels(func(d *disk) map[string]string { return d.Labels }),
 			fields.Text("description", low, func(d *disk) string { return d.Description }).Replaces(),
 			fields.Choice("access_mode", medium, func(d *disk) string { return d.AccessMode }).Default(value.String("READ_WRITE_SINGLE")).Chosen(),
 			fields.Number("physical_block_size_bytes", low, func(d *disk) int64 { return d.PhysicalBlockSizeBytes }).Default(value.Int(4096)).Replaces(),
-			fields.Text("source_disk", medium, func(d *disk) string { return d.SourceDisk }).As(link).Replaces(),
+			fields.Text("source_disk", medium, func(d *disk) string { return d.SourceDisk }).As(link).Replaces().Unmendable(),
 			fields.Text("source_instant_snapshot", medium, func(d *disk) string { return d.SourceInstantSnapshot }).As(link).Replaces(),
-			fields.Text("source_storage_object", medium, func(d *disk) string { return d.SourceStorageObject }).IfSet().Replaces(),
+			fields.Text("source_storage_object", medium, func(d *disk) string { return d.SourceStorageObject }).IfSet().Replaces().Unmendable(),
 			fields.Text("async_primary_disk.0.disk", medium, func(d *disk) string { return orEmpty(d.AsyncPrimaryDisk).Disk }).As(link).Replaces(),
 			fields.Text("disk_encryption_key.0.kms_key_self_link", high, func(d *disk) string { return orEmpty(d.DiskEncryptionKey).KmsKeyName }).As(kmsKey).Replaces(),
 			fields.Texts("licenses", low, func(d *disk) []string { return d.Licenses }).As(links).Chosen().StateOnly().Replaces(),
@@ -97,14 +98,17 @@ func diskRows() []fields.Row[*disk] {
 	return []fields.Row[*disk]{
 		fields.Text("image", high, func(d *disk) string { return d.SourceImage }).As(image).Chosen().Replaces(),
 		fields.Text("snapshot", high, func(d *disk) string { return d.SourceSnapshot }).As(link).IfSet().Replaces(),
-		fields.Number("size", low, func(d *disk) int64 { return d.SizeGb }).Chosen().Replaces(), // a disk cannot shrink back
 		fields.Text("type", medium, func(d *disk) string { return shortName(d.Type) }).As(link).Chosen().Replaces(),
-		fields.Choice("architecture", low, func(d *disk) string { return d.Architecture }).IfSet().Replaces(),
+		fields.Choice("architecture", low, func(d *disk) string { return d.Architecture }).IfSet().Replaces().Unmendable(),
 		fields.Number("provisioned_iops", low, func(d *disk) int64 { return d.ProvisionedIops }).Chosen(),
 		fields.Number("provisioned_throughput", low, func(d *disk) int64 { return d.ProvisionedThroughput }).Chosen(),
 		fields.Flag("enable_confidential_compute", high, func(d *disk) bool { return d.EnableConfidentialCompute }).Replaces(),
 		fields.Text("storage_pool", low, func(d *disk) string { return d.StoragePool }).As(link).Replaces(),
 	}
+}
+
+func diskSize() *fields.Field[*disk] {
+	return fields.Number("size", low, func(d *disk) int64 { return d.SizeGb }).Chosen()
 }
 
 func featureNames(features []*compute.GuestOsFeature) []string {

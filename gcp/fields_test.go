@@ -27,10 +27,11 @@ func everyType(t *testing.T) *audittest.Scene {
 		"properties."+ipv6Live+"name", `"v6"`, "properties."+ipv6Live+"externalIpv6PrefixLength", "96")
 	s.EditState("google_compute_disk.data", "snapshot", snapshot, "architecture", `"X86_64"`, "source_storage_object", `"gs://acme/disk.tar.gz"`)
 	s.EditLive("disks/data", "sourceSnapshot", snapshot, "architecture", `"X86_64"`, "sourceStorageObject", `"gs://acme/disk.tar.gz"`)
-	s.EditState("google_compute_subnetwork.app", "ip_collection", collection)
-	s.EditLive("subnetworks/app", "ipCollection", collection)
+	s.EditState("google_compute_subnetwork.app", "ip_collection", collection, "log_config.0.metadata", `"CUSTOM_METADATA"`, "log_config.0.metadata_fields", `["src_vpc"]`)
+	s.EditLive("subnetworks/app", "ipCollection", collection, "logConfig.metadata", `"CUSTOM_METADATA"`, "logConfig.metadataFields", `["src_vpc"]`)
 	s.EditCode(
-		`labels = { role = "boot" }`, `labels = { role = "boot" }`+"\nreplica_zones = "+zones,
+		"flow_sampling = 0.25", "flow_sampling = 0.25\nmetadata = \"CUSTOM_METADATA\"\nmetadata_fields = [\"src_vpc\"]",
+		`labels = { role = "boot" }`, `labels = { role = "boot" }`+"\n"+`replica_zones = ["us-central1-a", "us-central1-b"]`,
 		`disk_type         = "pd-balanced"`, `disk_type = "pd-balanced"`+"\nsource_snapshot = "+snapshot,
 		`name   = "data"`, `name = "data"`+"\narchitecture = \"X86_64\"\nsource_storage_object = \"gs://acme/disk.tar.gz\"\nsnapshot = "+snapshot,
 		`ip_cidr_range = "10.10.0.0/20"`, `ip_cidr_range = "10.10.0.0/20"`+"\nip_collection = "+collection)

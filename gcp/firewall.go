@@ -42,7 +42,7 @@ func firewallType() auditedType {
 		name: firewallTypeName, keys: []string{"project", "name", "self_link"}, identify: byName(global, "firewalls"),
 		read: from(firewalls), access: []access{firewalls.access}, missing: high,
 		rows: []fields.Row[*firewall]{
-			fields.Text("network", high, func(f *firewall) string { return f.Network }).As(link).Replaces(),
+			fields.Text("network", high, func(f *firewall) string { return f.Network }).As(link).Unmendable(), // the provider plans an update, which Google does not allow
 			fields.Choice("direction", high, func(f *firewall) string { return f.Direction }).Default(value.String("INGRESS")).Replaces(),
 			fields.Number("priority", medium, func(f *firewall) int64 { return f.Priority }).View(priority),
 			fields.Flag("disabled", high, func(f *firewall) bool { return f.Disabled }).Grade(gradeDisabled),

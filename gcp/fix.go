@@ -30,6 +30,10 @@ func (t trouble) differs() bool {
 // quotable reports whether a command may, and can, hold the wanted value.
 func (t trouble) quotable() bool { return t.differs() && t.Want.WhollyKnown() && !t.Sensitive }
 
+func (t trouble) apply(warning string, flags ...string) *cloud.Fix {
+	return &cloud.Fix{Command: t.Terraform.Apply(append(flags, "-target="+t.Object.Address)...), Warning: sentences(warning, t.Terraform.Caveat)}
+}
+
 // knownFault is a provider fault that a case in testdata reproduces.
 type knownFault struct {
 	fits func(trouble) bool
@@ -60,10 +64,10 @@ func (t *resourceType[L]) diagnose(s *session, tr trouble) (*cloud.Cause, *cloud
 	if t.repair != nil && tr.Resource != "" {
 		byHand = t.repair(s, tr)
 	}
-	if t.immutable {
-		tr.Disruption = fields.Replaces
-	}
 	fix := chooseFix(tr, byHand, passing || tr.ParentReplaced)
+	if t.immutable && tr.Situation == cloud.Drifted && tr.Outlook == cloud.PlansIt { // a plan does not show every difference
+		fix = tr.apply(disruptions[fields.Replaces], "-replace="+tr.Object.Address)
+	}
 	if tr.Resource != "" {
 		fix.Console = consoleLink(tr.Object.Type, tr.Resource)
 	}
@@ -72,10 +76,6 @@ func (t *resourceType[L]) diagnose(s *session, tr trouble) (*cloud.Cause, *cloud
 
 // chooseFix gives an apply only where that is known to work. An apply that has just failed is not, unless its fault passes.
 func chooseFix(t trouble, byHand repair, passing bool) *cloud.Fix {
-	target := "-target=" + t.Object.Address
-	apply := func(warning string, flags ...string) *cloud.Fix {
-		return &cloud.Fix{Command: t.Terraform.Apply(append(flags, target)...), Warning: sentences(warning, t.Terraform.Caveat)}
-	}
 	switch {
 	case byHand.only:
 		return &cloud.Fix{Command: byHand.command, Warning: byHand.warning}
@@ -86,17 +86,17 @@ func chooseFix(t trouble, byHand repair, passing bool) *cloud.Fix {
 	case t.Situation == cloud.Survived:
 		return &cloud.Fix{Command: byHand.command, Warning: "Terraform no longer knows this resource. Check that it is unused before you delete it."}
 	case t.Situation == cloud.Stale:
-		return apply("", "-refresh-only")
+		return t.apply("", "-refresh-only")
 	case t.Situation == cloud.Gone:
-		return apply("This creates a new resource, without the data or grants of the old one.")
+		return t.apply("This creates a new resource, without the data or grants of the old one.")
 	case t.Situation == cloud.Widened && byHand.command == "":
 		return &cloud.Fix{Warning: "Remove the grant that has no condition, and then apply. An apply alone leaves it in place."}
 	case t.Situation == cloud.Widened:
-		fix := apply("An apply alone leaves the wider grant in place. Check that nothing else is meant to give it.")
+		fix := t.apply("An apply alone leaves the wider grant in place. Check that nothing else is meant to give it.")
 		fix.Command = byHand.command + " && " + fix.Command
 		return fix
 	case t.Outlook == cloud.PlansIt && (t.Situation != cloud.Mismatched || passing):
-		return apply(disruptions[t.Disruption])
+		return t.apply(disruptions[t.Disruption])
 	case byHand.command != "":
 		return &cloud.Fix{Command: byHand.command, Warning: byHand.warning}
 	default:

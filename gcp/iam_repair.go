@@ -50,10 +50,14 @@ func (p iamParent) grantCommand(resource, verb, member, role string) string {
 	return p.gcloud(resource, verb+"-iam-policy-binding", "--member="+member, "--role="+role)
 }
 
-// gcloudGroup makes the commands of a parent that gcloud knows by its short name alone.
+// gcloudGroup makes the commands of a parent that has no location.
 func gcloudGroup(group string) func(resource, verb string, flags ...string) string {
 	return func(resource, verb string, flags ...string) string {
-		return shellescape.QuoteCommand(slices.Concat([]string{"gcloud"}, strings.Fields(group), []string{verb, shortName(resource)}, flags, []string{"--condition=None"}))
+		words := slices.Concat([]string{"gcloud"}, strings.Fields(group), []string{verb, shortName(resource)})
+		if segment(resource, 2) != "" && projectOf(resource) != "-" {
+			words = append(words, "--project="+projectOf(resource))
+		}
+		return shellescape.QuoteCommand(slices.Concat(words, flags, []string{"--condition=None"}))
 	}
 }
 

@@ -15,33 +15,34 @@ func vmDiskRows() []fields.Row[*vm] {
 	return []fields.Row[*vm]{
 		fields.In("boot_disk", func(v *vm) *vm { return v },
 			fields.Text("source", high, func(v *vm) string { return orEmpty(v.boot()).Source }).As(link).Chosen().Replaces(),
-			fields.From((*vm).boot, append(attachmentRows(),
+			fields.From((*vm).boot,
+				fields.Text("device_name", low, deviceName).Chosen(),
+				diskMode().Replaces(),
+				diskKey().Replaces(),
 				fields.Flag("auto_delete", medium, func(a *attachment) bool { return a.AutoDelete }),
-				fields.Choice("interface", low, diskInterface).IfSet(),
+				fields.Choice("interface", low, diskInterface).IfSet().Unmendable(),
 				fields.Texts("guest_os_features", low, func(a *attachment) []string { return featureNames(a.GuestOsFeatures) }).IfSet().StateOnly().Replaces(),
-			)...).When(sameBootDisk),
+			).When(sameBootDisk),
 			fields.In("initialize_params", func(v *vm) *disk { return v.bootDisk }, append(diskRows(),
+				diskSize().Unmendable(), // the provider asks Google to shrink it
 				diskLabels(func(d *disk) map[string]string { return d.Labels }),
 				fields.Texts("replica_zones", medium, func(d *disk) []string { return d.ReplicaZones }).As(links).IfSet().Replaces(),
 				fields.Texts("resource_policies", low, func(d *disk) []string { return d.ResourcePolicies }).As(links).IfSet().Replaces(),
 			)...).Chosen().When(ownBootDisk),
 		).Chosen(),
-		fields.Each("attached_disk", medium, (*vm).attached, "source", func(a *attachment) string { return a.Source }, attachmentRows()...).
-			Keyed(link).Except(attachedSeparately),
+		fields.Each("attached_disk", medium, (*vm).attached, "source", func(a *attachment) string { return a.Source },
+			fields.Text("device_name", low, deviceName).Chosen(), diskMode(), diskKey(),
+		).Keyed(link).Except(attachedSeparately),
 		fields.Each("scratch_disk", medium, (*vm).scratch, "device_name", deviceName,
 			fields.Text("device_name", low, deviceName).Chosen().Replaces(),
-			fields.Choice("interface", low, diskInterface).Replaces(),
+			fields.Choice("interface", low, diskInterface).Replaces().Unmendable(),
 			fields.Number("size", low, func(a *attachment) int64 { return a.DiskSizeGb }).Default(value.Int(375)).Replaces(),
 		).Chosen().Replaces(),
 	}
 }
 
-func attachmentRows() []fields.Row[*attachment] {
-	return []fields.Row[*attachment]{
-		fields.Text("device_name", low, deviceName).Chosen(),
-		diskMode(),
-		fields.Text("kms_key_self_link", high, func(a *attachment) string { return orEmpty(a.DiskEncryptionKey).KmsKeyName }).As(kmsKey).IfSet(),
-	}
+func diskKey() *fields.Field[*attachment] {
+	return fields.Text("kms_key_self_link", high, func(a *attachment) string { return orEmpty(a.DiskEncryptionKey).KmsKeyName }).As(kmsKey).IfSet()
 }
 
 var vmDiskExcuses = slices.Concat(
@@ -62,7 +63,7 @@ const vmDisksComputed = `attached_disk.device_name attached_disk.kms_key_self_li
 func deviceName(a *attachment) string    { return a.DeviceName }
 func diskInterface(a *attachment) string { return a.Interface }
 
-func diskMode() fields.Row[*attachment] {
+func diskMode() *fields.Field[*attachment] {
 	return fields.Choice("mode", medium, func(a *attachment) string { return a.Mode }).Default(value.String("READ_WRITE"))
 }
 

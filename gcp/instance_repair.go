@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/cloud"
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -31,6 +32,8 @@ func repairInstance(s *session, t trouble) repair {
 		return repair{command: on("delete")}
 	case live == nil || !t.differs():
 		return repair{}
+	case strings.HasSuffix(t.Field, "].subnetwork") && inAnotherProject(t.Want.Text(), t.Got.Text()):
+		return repair{only: true, warning: "The provider refuses to plan this unless the interface also has a subnetwork_project. Write one, and then apply."}
 	case inMetadata && t.Want.Empty():
 		return repair{command: on("remove-metadata", listFlag("keys", t.Key))}
 	case !t.quotable():
@@ -51,6 +54,10 @@ func repairInstance(s *session, t trouble) repair {
 	default:
 		return repairLabel(t, "instances")
 	}
+}
+
+func inAnotherProject(a, b string) bool {
+	return strings.Contains(a, "projects/") && projectOf(relative(a)) != projectOf(relative(b))
 }
 
 func repairTags(t trouble) repair {

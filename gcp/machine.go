@@ -51,8 +51,8 @@ func machineRows() []fields.Row[*machine] {
 			Chosen().Replaces(),
 		fields.In("reservation_affinity", func(m *machine) *reservation { return m.ReservationAffinity },
 			fields.Choice("type", low, func(r *reservation) string { return r.ConsumeReservationType }).Default(value.String("ANY_RESERVATION")).Replaces(),
-			fields.Text("specific_reservation.0.key", low, func(r *reservation) string { return r.Key }).Replaces(),
-			fields.Texts("specific_reservation.0.values", low, func(r *reservation) []string { return r.Values }).As(links).Replaces(),
+			fields.Text("specific_reservation.0.key", low, func(r *reservation) string { return r.Key }).Replaces().Unmendable(),
+			fields.Texts("specific_reservation.0.values", low, func(r *reservation) []string { return r.Values }).As(links).Replaces().Unmendable(),
 		).Chosen(),
 		fields.Choice("network_performance_config.0.total_egress_bandwidth_tier", low, func(m *machine) string {
 			return orEmpty(m.NetworkPerformanceConfig).TotalEgressBandwidthTier
@@ -173,11 +173,11 @@ func schedulingRows() []fields.Row[*scheduling] {
 			return value.Bool(*s.AutomaticRestart)
 		}),
 		fields.Flag("preemptible", medium, func(s *scheduling) bool { return s.Preemptible }).Replaces(),
-		fields.Choice("provisioning_model", medium, func(s *scheduling) string { return s.ProvisioningModel }).IfSet().Stops(),
+		fields.Choice("provisioning_model", medium, func(s *scheduling) string { return s.ProvisioningModel }).IfSet().Replaces(),
 		fields.Choice("on_host_maintenance", medium, func(s *scheduling) string { return s.OnHostMaintenance }).IfSet(),
 		fields.Choice("instance_termination_action", medium, func(s *scheduling) string { return s.InstanceTerminationAction }).Default(value.String("STOP")),
 		fields.Text("termination_time", medium, func(s *scheduling) string { return s.TerminationTime }).As(timestamp).Replaces(),
-		fields.Number("min_node_cpus", low, func(s *scheduling) int64 { return s.MinNodeCpus }).Stops(),
+		fields.Number("min_node_cpus", low, func(s *scheduling) int64 { return s.MinNodeCpus }).Stops().Unmendable(),
 		fields.Number("availability_domain", low, func(s *scheduling) int64 { return s.AvailabilityDomain }).Chosen(),
 		duration("max_run_duration", medium, func(s *scheduling) *compute.Duration { return s.MaxRunDuration }),
 		duration("local_ssd_recovery_timeout", low, func(s *scheduling) *compute.Duration { return s.LocalSsdRecoveryTimeout }).Chosen(),
@@ -195,8 +195,8 @@ func schedulingRows() []fields.Row[*scheduling] {
 
 func duration(name string, severity fields.Severity, live func(*scheduling) *compute.Duration) *fields.Block[*scheduling, *compute.Duration] {
 	return fields.In(name, live,
-		fields.Number("seconds", severity, func(d *compute.Duration) int64 { return d.Seconds }).Stops(),
-		fields.Number("nanos", low, func(d *compute.Duration) int64 { return d.Nanos }).Stops(),
+		fields.Number("seconds", severity, func(d *compute.Duration) int64 { return d.Seconds }).Replaces(),
+		fields.Number("nanos", low, func(d *compute.Duration) int64 { return d.Nanos }).Replaces(),
 	)
 }
 

@@ -20,7 +20,7 @@ func nicRows() []fields.Row[*nic] {
 		fields.Text("network", high, func(n *nic) string { return n.Network }).As(link).Chosen().Stops(),
 		fields.Text("subnetwork", high, func(n *nic) string { return n.Subnetwork }).As(link).View(wantedSubnetwork, "subnetwork_project").Chosen().Stops(),
 		fields.Text("network_attachment", high, func(n *nic) string { return n.NetworkAttachment }).As(link).Chosen().Replaces(),
-		fields.Text("network_ip", medium, func(n *nic) string { return n.NetworkIP }).As(address).Chosen().Stops(),
+		fields.Text("network_ip", medium, func(n *nic) string { return n.NetworkIP }).As(address).Chosen().Replaces(),
 		fields.Choice("stack_type", medium, func(n *nic) string { return n.StackType }).Default(value.String("IPV4_ONLY")).Chosen(),
 		fields.Text("ipv6_address", low, func(n *nic) string { return n.Ipv6Address }).As(address).Chosen(),
 		fields.Number("internal_ipv6_prefix_length", low, func(n *nic) int64 { return n.InternalIpv6PrefixLength }).Chosen(),
@@ -43,9 +43,9 @@ func nicRows() []fields.Row[*nic] {
 			fields.Text("external_ipv6", info, externalIPv6).As(address).Chosen().Grade(gradePublicAddress),
 			fields.Number("external_ipv6_prefix_length", low, func(a *accessConfig) int64 { return a.ExternalIpv6PrefixLength }).IfSet(),
 			fields.Text("name", low, func(a *accessConfig) string { return a.Name }).IfSet(),
-			fields.Choice("network_tier", low, networkTier).IfSet(),
-			fields.Text("public_ptr_domain_name", low, pointerRecord),
-		).Chosen().Grade(gradeExposure),
+			fields.Choice("network_tier", low, networkTier).IfSet().Unmendable(),
+			fields.Text("public_ptr_domain_name", low, pointerRecord).Unmendable(),
+		).Chosen().Unmendable().Grade(gradeExposure),
 	}
 }
 

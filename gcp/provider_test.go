@@ -36,7 +36,7 @@ func rounds() [][]change {
 	all, taken := [][]change{nil}, map[string]int{}
 	for _, c := range everyChange() {
 		round := 0
-		if slices.Contains([]string{"network_interface", "boot_disk[0].source", "scratch_disk", "disk[0].boot", "log_config", "direction"}, c.field) || c.edits[1] == "" {
+		if slices.Contains([]string{"network_interface", "boot_disk[0].source", "scratch_disk", "disk[0].boot", "log_config", "log_config[0].metadata_fields", "direction"}, c.field) || c.edits[1] == "" {
 			taken[c.address]++
 			round = taken[c.address]
 		}
@@ -90,7 +90,7 @@ func below(place, field string) bool {
 }
 
 // swaps maps a field to the block whose every attribute follows it: the provider reads another disk, or orders them anew.
-var swaps = map[string]string{"boot_disk.source": "boot_disk", "disk.boot": "disk"}
+var swaps = map[string]string{"boot_disk.source": "boot_disk", "disk.boot": "disk", "log_config.metadata": "log_config"}
 
 // answeredFor reports whether a changed attribute is excused, or is a part of a field that has a finding.
 func answeredFor(place string, findings []auditor.Finding) bool {

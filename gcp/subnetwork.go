@@ -53,9 +53,9 @@ func subnetworkType() auditedType {
 				Default(value.String("DISABLE_GOOGLE_ACCESS")).Chosen(),
 			fields.Text("purpose", medium, func(s *subnetwork) string { return s.Purpose }).Default(value.String("PRIVATE")).Chosen().
 				As(fields.Spelled("enum", func(purpose string) string { return strings.TrimSuffix(purpose, "_RFC_1918") })),
-			fields.Choice("role", medium, func(s *subnetwork) string { return s.Role }),
+			fields.Choice("role", medium, func(s *subnetwork) string { return s.Role }).Unmendable(),
 			fields.Choice("stack_type", medium, func(s *subnetwork) string { return s.StackType }).Default(value.String("IPV4_ONLY")).Chosen(),
-			fields.Choice("ipv6_access_type", high, func(s *subnetwork) string { return s.Ipv6AccessType }),
+			fields.Choice("ipv6_access_type", high, func(s *subnetwork) string { return s.Ipv6AccessType }).Unmendable(),
 			fields.Text("external_ipv6_prefix", low, func(s *subnetwork) string { return s.ExternalIpv6Prefix }).As(cidr).Chosen().Replaces(),
 			fields.Text("internal_ipv6_prefix", low, func(s *subnetwork) string { return s.InternalIpv6Prefix }).As(cidr).Chosen().Replaces(),
 			fields.Text("ip_collection", low, func(s *subnetwork) string { return s.IpCollection }).As(link).IfSet(),
@@ -68,7 +68,7 @@ func subnetworkType() auditedType {
 				fields.Of("flow_sampling", medium, func(l *flowLogs) value.Value { return value.Float(l.FlowSampling) }),
 				fields.Text("filter_expr", medium, func(l *flowLogs) string { return l.FilterExpr }).Default(value.String("true")),
 				fields.Choice("metadata", low, func(l *flowLogs) string { return l.Metadata }).Chosen(),
-				fields.Texts("metadata_fields", low, func(l *flowLogs) []string { return l.MetadataFields }),
+				fields.Of("metadata_fields", low, customLogFields).As(fields.Set),
 			).Chosen().Switched().When(func(subject *fields.Subject, s *subnetwork) (bool, error) { // Google keeps these while the logs are off
 				return flowLogsOn(s) && subject.State.Get("log_config").Set(), nil
 			}),
@@ -148,6 +148,14 @@ func gradeSecondaryRanges(_ *subnetwork, d fields.Difference) fields.Assessment 
 		return fields.Assessment{}
 	}
 	return fields.Assessment{Severity: info, Summary: "only the ranges that GKE keeps for its clusters have changed", Discreet: true}
+}
+
+// customLogFields passes over the list that Google keeps once another kind of metadata is logged.
+func customLogFields(l *flowLogs) value.Value {
+	if l.Metadata != "CUSTOM_METADATA" {
+		return value.Absent
+	}
+	return value.Strings(l.MetadataFields)
 }
 
 func flowLogsOn(s *subnetwork) bool { return orEmpty(s.LogConfig).Enable }

@@ -42,6 +42,13 @@ func TestUnattended(t *testing.T) {
 		"serve past a dead receiver":  servePastADeadReceiver,
 		"serve with a broken store":   serveWithABrokenStore,
 		"serve gives a run a timeout": serveTimesOut,
+		"accept and undo":             acceptAndUndo,
+		"accept beside the daemon":    acceptBesideTheDaemon,
+		"a renamed stack":             aRenamedStackKeepsItsHistory,
+		"released alerts":             releasedAlertsStayOpenOnceAbsorbed,
+		"released intent":             releasedIntentStillCounts,
+		"released debts":              releasedAlertsThatWereOwedAreSent,
+		"released positions":          releasedPositionsBecomeKeys,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -32,8 +32,10 @@ func (e *estate) serve() service {
 	return service{p, "http://" + address}
 }
 
-func (s service) call(method, path string) (int, string) {
-	request, err := http.NewRequestWithContext(s.estate.Context(), method, s.url+path, nil)
+func (s service) call(method, path string) (int, string) { return s.send(method, path, "") }
+
+func (s service) send(method, path, text string) (int, string) {
+	request, err := http.NewRequestWithContext(s.estate.Context(), method, s.url+path, strings.NewReader(text))
 	s.estate.must(err)
 	request.Header.Set("Authorization", "Bearer "+secretPart)
 	response, err := http.DefaultClient.Do(request)

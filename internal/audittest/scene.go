@@ -22,6 +22,7 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
+	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/tofutest"
 	"github.com/driftaudit/driftaudit/statefile"
 )
@@ -60,6 +61,8 @@ type Scene struct {
 	// Memory is given to each audit, and replaced by what it returns if Remember is set.
 	Memory   []byte
 	Remember bool
+	// Record is the history that Follow keeps.
+	Record history.Record
 
 	t testing.TB
 }
@@ -79,7 +82,7 @@ func Case(t testing.TB, name string) *Scene {
 // Load loads the case in a folder, and serves its cloud until the test ends.
 func Load(t testing.TB, dir string) *Scene {
 	t.Helper()
-	s := &Scene{Dir: dir, Connect: gcp.New, t: t}
+	s := &Scene{Dir: dir, Connect: gcp.New, Record: history.Record{Stack: "main"}, t: t}
 	s.State = must(t, os.ReadFile)(filepath.Join(dir, "terraform.tfstate"))
 	s.Plan, _ = os.ReadFile(filepath.Join(dir, "plan.json")) // not every case has one
 	var err error

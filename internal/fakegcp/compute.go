@@ -1,6 +1,7 @@
 package fakegcp
 
 import (
+	"encoding/hex"
 	"net/http"
 	"path"
 	"slices"
@@ -49,7 +50,8 @@ func (c *Cloud) compute(r call) (object, *Error) {
 	case slices.Contains(c.unreachable, p.scope):
 		return nil, &Error{http.StatusServiceUnavailable, "backendError", path.Base(p.scope) + " is unreachable"}
 	case p.kind == "operations":
-		return c.operation(computePath{project: p.project, scope: p.scope}), nil
+		target, _ := hex.DecodeString(strings.TrimPrefix(p.name, "operation-"))
+		return c.operation(parseComputePath("compute/v1/projects/" + string(target))), nil
 	case strings.HasSuffix(p.verb, "IamPolicy"):
 		if _, failure := c.stored(p.stored()); failure != nil {
 			return nil, failure
@@ -82,11 +84,12 @@ func (c *Cloud) byID(requested string) string {
 	return requested
 }
 
-// operation is over at once.
+// operation is over at once. Its name holds its target, so nothing is kept of it.
 func (c *Cloud) operation(p computePath) object {
-	scope := computeLink + p.project + "/" + p.scope
-	operation := object(`{"kind":"compute#operation","name":"operation-1","operationType":"update","status":"DONE","progress":100}`).
-		withText("selfLink", scope+"/operations/operation-1").withText("targetLink", computeLink+strings.TrimPrefix(p.stored(), "compute/v1/projects/")).
+	scope, target := computeLink+p.project+"/"+p.scope, strings.TrimPrefix(p.stored(), "compute/v1/projects/")
+	name := "operation-" + hex.EncodeToString([]byte(target))
+	operation := object(`{"kind":"compute#operation","operationType":"update","status":"DONE","progress":100}`).
+		withText("name", name).withText("selfLink", scope+"/operations/"+name).withText("targetLink", computeLink+target).
 		withText("targetId", c.storedOrEmpty(p.stored()).over(`{"id":"0"}`).text("id"))
 	if level, _, located := strings.Cut(p.scope, "s/"); located {
 		return operation.withText(level, scope)

@@ -53,3 +53,6 @@ var roleService = service{`v1/projects/[^/]+/roles(/[^/]+)?`, func(c *Cloud, r c
 	}
 	return c.keep(r.resource(), role), nil
 }}
+
+// permissionService is asked by gcloud before it changes a role.
+var permissionService = service{`v1/permissions:queryTestablePermissions`, func(*Cloud, call) (object, *Error) { return object("{}"), nil }}

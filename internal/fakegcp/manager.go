@@ -50,8 +50,12 @@ func (c *Cloud) folder(r call) (object, *Error) {
 	}
 	folder, failure := c.stored(r.resource())
 	switch {
-	case failure != nil || r.reads():
-		return folder, failure
+	case failure != nil:
+		return nil, failure
+	case r.reads() && r.version != "v3":
+		return folder.withText("lifecycleState", folder.text("state")), nil
+	case r.reads():
+		return folder, nil
 	case r.method == http.MethodDelete:
 		folder = folder.withText("state", "DELETE_REQUESTED")
 	case r.verb == "undelete":

@@ -18,7 +18,7 @@ type service struct {
 }
 
 // services are tried in order. A path that none of them has is answered with what is stored under it.
-var services = []service{computeService, policyService, loggingService, accountService, roleService, managerService, workloadService}
+var services = []service{computeService, policyService, loggingService, accountService, roleService, permissionService, managerService, workloadService}
 
 var servicePaths = func() (all []*regexp.Regexp) {
 	for _, s := range services {

@@ -114,6 +114,9 @@ func (l *List[L, E]) Except(skip func(s *Subject, label string) bool) *List[L, E
 // Chosen marks a list that Google fills in when it is omitted.
 func (l *List[L, E]) Chosen() *List[L, E] { l.rule.Omitted = GoogleChooses; return l }
 
+// Unmendable marks a list in which no apply undoes a hand edit.
+func (l *List[L, E]) Unmendable() *List[L, E] { l.rule.Unmendable = true; return l }
+
 // Replaces marks a list that Terraform replaces the resource to change.
 func (l *List[L, E]) Replaces() *List[L, E] { l.rule.Disruption = Replaces; return l }
 

@@ -25,7 +25,7 @@ var unusable = map[string]string{
 	`{"version":1,"stack":"s","run":"r","ledgers":{"d":null}}`:              "corrupt",
 	`{"version":1,"stack":"s","run":"r","ledgers":{"d":{"told":{"f":{}}}}}`: "corrupt",
 	`{"version":1,"stack":"other","run":"r"}`:                               `of the stack "other"`,
-	`{"open":[],"version":99}`:                                               "newer driftaudit",
+	`{"open":[],"version":99}`:                                              "newer driftaudit",
 }
 
 func newArchive(t *testing.T) Archive {

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/tofutest"
+)
+
+// absorb does what a refresh does to the state of addStack.
+func (e *estate) absorb(name, source string) {
+	path := "states/" + name + ".tfstate"
+	e.write(path, strings.Replace(tofutest.Read(e, e.dir, path), intendedRange, source, 1))
+}
+
+func acceptAndUndo(e *estate) {
+	e.setRange("web", "0.0.0.0/0")
+	e.job(0, "web drift firing new")
+	e.absorb("web", "0.0.0.0/0")
+	finding := e.job(0, "").report().Findings[0]
+	audittest.Contains(e, finding.Accept, "driftaudit accept "+finding.ID+" --config driftaudit.yaml --reason")
+	e.start("audit").exits(2)
+
+	e.start("accept", finding.ID).exits(1).says("needs --reason")
+	e.start("accept", finding.ID[:2], "--reason=x").exits(1).says("too short")
+	e.start("accept", finding.ID, "ffffffff", "--reason=x").exits(1).says("no open finding")
+	e.start("accept", finding.ID, "--reason=x", "--until=2020-01-01").exits(1).says("in the past")
+	e.heard("")
+
+	e.start("accept", strings.ToUpper(finding.ID[:6]), "--reason=a public site", "--until=2999-03-01").exits(0)
+	e.heard("web drift resolved accepted")
+	if summary := e.job(0, "", "--fail-on=info").report().Summary; summary.Accepted != 1 || summary.Ignored != 1 {
+		e.Errorf("got %+v", summary)
+	}
+	audittest.Contains(e, e.start("accept", "--list").exits(0).stdout.String(), finding.ID, "2999-03-01", "a public site")
+
+	e.start("accept", "--undo", finding.ID).exits(0)
+	e.job(0, "web drift firing new")
+}
+
+func acceptBesideTheDaemon(e *estate) {
+	e.configure(onDemand)
+	e.setRange("web", "0.0.0.0/0")
+	s := e.serve()
+	e.awaitEvents("web drift firing new")
+	s.awaitPage("/", "driftaudit accept ")
+	_, report := s.call("GET", "/report.json")
+	id := gjson.Get(report, "findings.0.id").Str
+	request := `{"ids": ["` + id + `"], "reason": "known"}`
+
+	anonymous, err := http.Post(s.url+"/accept", "application/json", strings.NewReader(request))
+	e.must(err)
+	defer anonymous.Body.Close()
+	if malformed, _ := s.send("POST", "/accept", `{"id": 1}`); anonymous.StatusCode != http.StatusUnauthorized || malformed != http.StatusBadRequest {
+		e.Errorf("without the token: %d; malformed: %d", anonymous.StatusCode, malformed)
+	}
+	s.send("POST", "/accept", request)
+	e.awaitEvents("web drift resolved accepted")
+	s.awaitPage("/accept", `"reason":"known"`)
+	s.call("DELETE", "/accept/"+id)
+	e.awaitEvents("web drift firing new")
+
+	e.start("accept", id, "--reason=known").exits(0)
+	e.awaitEvents("web drift resolved accepted")
+	s.call("POST", "/audit")
+	s.awaitPage("/report.json", `"accepted": 1`)
+	s.stop()
+	e.heard("")
+}
+
+func aRenamedStackKeepsItsHistory(e *estate) {
+	e.addRecorded("vm-account-dropped", "app")
+	e.configure(appStack)
+	id := e.job(0, "app apply_mismatch firing new", "--plan=app/plan.json").report().Findings[0].ID
+
+	e.configure("stacks: [{name: orders, state: app/terraform.tfstate}]")
+	if findings := e.job(0, "").report().Findings; len(findings) != 1 || findings[0].ID != id || findings[0].Stack != "orders" {
+		e.Errorf("got %+v", findings)
+	}
+	// Copies share a lineage, so neither is known to be the heir.
+	e.must(os.CopyFS(filepath.Join(e.dir, "copy"), os.DirFS(filepath.Join(e.dir, "app"))))
+	e.configure("ignore: [{kind: hazard, reason: copies}]\nstacks: [{name: a, state: app/terraform.tfstate}, {name: b, state: copy/terraform.tfstate}]")
+	e.job(0, "orders apply_mismatch resolved stack_removed")
+}
