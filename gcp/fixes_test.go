@@ -69,7 +69,9 @@ func TestAPrintedApplyPutsTheCloudBack(t *testing.T) {
 		if warned := strings.Contains(findingFor(report, c).Fix.Warning, "replaces"); warned != replaced[c.address] {
 			t.Errorf("%s %s: the fix warns of a replacement: %t; the provider plans one: %t", c.address, c.field, warned, replaced[c.address])
 		}
-		if findingFor(againstBaseline, c) != nil || findingFor(afterwards, c) != nil || strings.Contains(string(failures), "with "+c.address+",") {
+		left := findingFor(againstBaseline, c)
+		renamed := left != nil && left.Kind == auditor.Missing && replaced[c.address] // as a new workload is
+		if left != nil && !renamed || findingFor(afterwards, c) != nil || strings.Contains(string(failures), "with "+c.address+",") {
 			t.Errorf("%s %s: the printed apply does not put it back", c.address, c.field)
 		}
 	}
