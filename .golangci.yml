@@ -13,14 +13,14 @@ linters:
     depguard:
       rules:
         judging-knows-no-google:
-          files: ["**/auditor/*.go", "**/statefile/*.go", "**/internal/cloud/*.go", "**/internal/fields/*.go", "**/internal/tf/**/*.go", "**/internal/tf/*.go", "**/internal/value/*.go", "!$test"]
+          files: ["**/auditor/*.go", "**/statefile/*.go", "**/internal/contract/*.go", "**/internal/fields/*.go", "**/internal/tf/**/*.go", "**/internal/tf/*.go", "**/internal/tf/value/*.go", "!$test"]
           deny:
             - {pkg: github.com/driftaudit/driftaudit/gcp, desc: the command joins auditor and gcp}
             - {pkg: github.com/driftaudit/driftaudit/internal/googleauth, desc: only gcp and the backends call Google}
             - {pkg: google.golang.org/api, desc: only gcp and the backends call Google}
             - {pkg: cloud.google.com/go, desc: only gcp and the backends call Google}
         reading-knows-no-verdicts:
-          files: ["**/statefile/*.go", "**/internal/tf/**/*.go", "**/internal/tf/*.go", "**/internal/value/*.go", "!$test"]
+          files: ["**/statefile/*.go", "**/internal/tf/**/*.go", "**/internal/tf/*.go", "**/internal/tf/value/*.go", "!$test"]
           deny:
             - {pkg: github.com/driftaudit/driftaudit/auditor, desc: auditor imports statefile}
 formatters:

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // collectAbsent adds what the code declares and state lacks. A refresh may have dropped it.
@@ -36,7 +36,7 @@ func (p *pass) identifyAbsent(it *item) error {
 		it.id = id
 		p.session(it).Expect(it.Type, id, value.Null)
 	}
-	if errors.Is(err, cloud.ErrPending) {
+	if errors.Is(err, contract.ErrPending) {
 		return err
 	}
 	return nil
@@ -68,19 +68,19 @@ func (j *judging) judgeAbsent() (err error) {
 	f.Severity, f.Basis, f.State, f.note.OnCode = severityOf(kind.Missing), FromCode, value.Null.JSON(), true
 	waits := j.awaitsApply(f.ID, "", true)
 	const caveat = "a refresh dropped it, or the code is not applied yet"
-	evidence := &cloud.Case{Situation: cloud.Gone, Difference: fields.Difference{Want: values}, Sensitive: values.Sensitive()}
+	evidence := &contract.Case{Situation: contract.Gone, Difference: fields.Difference{Want: values}, Sensitive: values.Sensitive()}
 	switch {
 	case j.inCloud:
-		f.Severity, evidence.Situation = Info, cloud.Unimported
+		f.Severity, evidence.Situation = Info, contract.Unimported
 		f.explain("the code declares it and the cloud has it, but state does not", "it waits to be imported, or moved")
 	case waits:
-		f.Severity, f.Basis, evidence.Situation = Info, AwaitingApply, cloud.Unapplied
+		f.Severity, f.Basis, evidence.Situation = Info, AwaitingApply, contract.Unapplied
 		f.Message = "the code declares it, and state does not have it; " + awaitingApply
 	case j.id.Key != "":
 		f.Live = value.Null.JSON()
 		f.explain("the code declares it, and neither state nor the cloud has it", caveat)
 	case j.declared.Imported:
-		f.Severity, evidence.Situation = Info, cloud.Unimported
+		f.Severity, evidence.Situation = Info, contract.Unimported
 		f.explain("the code imports it, and state does not have it yet; the cloud was not asked", "it waits to be imported")
 	default:
 		f.explain("the code declares it, and state does not have it; the cloud was not asked, since the code does not say exactly which resource it is, or where it lives", caveat)

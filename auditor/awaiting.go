@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // longestWait is how long changed code may wait for its apply before that is a finding like any other.

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/audittest"
-	"github.com/driftaudit/driftaudit/internal/tofutest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 

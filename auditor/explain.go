@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 // weighEffects adds what each firewall finding does to traffic, and lets that set its severity.
 func (p *pass) weighEffects(ctx context.Context) {
-	bySession := map[cloud.Session][]*finding{}
+	bySession := map[contract.Session][]*finding{}
 	for _, f := range p.findings() {
 		if f.evidence != nil && f.Severity != Info {
 			bySession[f.session] = append(bySession[f.session], f)
@@ -31,7 +31,7 @@ func (p *pass) weighEffects(ctx context.Context) {
 	for round := 0; round < maxRounds && len(bySession) > 0; round++ {
 		p.sessions.fetch(ctx)
 		for session, findings := range bySession {
-			cases := make([]*cloud.Case, len(findings))
+			cases := make([]*contract.Case, len(findings))
 			for i, f := range findings {
 				cases[i] = f.evidence
 			}
@@ -45,11 +45,11 @@ func (p *pass) weighEffects(ctx context.Context) {
 	}
 }
 
-func (f *finding) setEffect(effect *cloud.Effect) {
+func (f *finding) setEffect(effect *contract.Effect) {
 	if effect == nil {
 		return
 	}
-	convert := func(flows []cloud.Traffic) (converted []Traffic) {
+	convert := func(flows []contract.Traffic) (converted []Traffic) {
 		for _, flow := range flows {
 			converted = append(converted, Traffic(flow))
 		}
@@ -74,14 +74,14 @@ func (p *pass) attribute(ctx context.Context) {
 	}
 	findings := slices.DeleteFunc(p.findings(), func(f *finding) bool { return f.Severity == Info || p.excuses(&f.Finding) })
 	slices.SortStableFunc(findings, func(a, b *finding) int { return b.Severity.Rank() - a.Severity.Rank() })
-	targets := map[cloud.Session][]cloud.Target{}
+	targets := map[contract.Session][]contract.Target{}
 	for _, f := range findings {
-		targets[f.session] = append(targets[f.session], cloud.Target{Resource: f.Resource, Policy: f.policy})
+		targets[f.session] = append(targets[f.session], contract.Target{Resource: f.Resource, Policy: f.policy})
 	}
 	for session, wanted := range targets {
 		changes, failures := session.LastChanges(ctx, wanted)
 		for _, f := range findings {
-			if change, ok := changes[cloud.Target{Resource: f.Resource, Policy: f.policy}]; ok {
+			if change, ok := changes[contract.Target{Resource: f.Resource, Policy: f.policy}]; ok {
 				f.ChangedBy = (*ChangedBy)(&change)
 			}
 		}

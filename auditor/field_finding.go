@@ -3,9 +3,9 @@ package auditor
 import (
 	"cmp"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // fieldID keeps the id of an open finding, which in a store of version 1 may have been made from a position.
@@ -39,26 +39,26 @@ func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severi
 	return f
 }
 
-func (j *judging) fieldCase(situation cloud.Situation, r *fields.Reading, d fields.Difference, f *finding) *cloud.Case {
-	return &cloud.Case{Situation: situation, Difference: d, Disruption: r.Disruption, Sensitive: f.Sensitive, Outlook: j.outlook(r)}
+func (j *judging) fieldCase(situation contract.Situation, r *fields.Reading, d fields.Difference, f *finding) *contract.Case {
+	return &contract.Case{Situation: situation, Difference: d, Disruption: r.Disruption, Sensitive: f.Sensitive, Outlook: j.outlook(r)}
 }
 
 // outlook says whether the next plan would undo a hand edit of the field.
-func (j *judging) outlook(r *fields.Reading) cloud.Outlook {
+func (j *judging) outlook(r *fields.Reading) contract.Outlook {
 	if r.StateOnly || r.Unmendable {
-		return cloud.PlansNothing
+		return contract.PlansNothing
 	}
 	if r.Code.Known() || !j.stack.provider.Types[j.Type].Computes(r.Path) {
-		return cloud.PlansIt
+		return contract.PlansIt
 	}
 	written, caveat := j.Written(r.Path[0])
 	switch own := written.At(r.Path[1:]...); {
 	case own.Set():
-		return cloud.PlansIt
+		return contract.PlansIt
 	case own.Kind() == value.KindUnknown, caveat != fields.CodeCaveat && len(r.Path) > 1: // a plan does not show dynamic blocks
-		return cloud.MayPlanIt
+		return contract.MayPlanIt
 	default:
-		return cloud.PlansNothing
+		return contract.PlansNothing
 	}
 }
 
@@ -73,10 +73,10 @@ func (j *judging) reportMismatch(r *fields.Reading, want intent, parentReplaced 
 		f.Basis, f.note.OnCode = FromCode, true
 	}
 	f.explain(summary+"; "+want.reason, want.caveat)
-	evidence := j.fieldCase(cloud.Mismatched, r, difference, f)
+	evidence := j.fieldCase(contract.Mismatched, r, difference, f)
 	evidence.ParentReplaced = parentReplaced || want.kept != nil && want.kept.ParentReplaced
 	if want.unplanned {
-		evidence.Outlook = cloud.PlansNothing
+		evidence.Outlook = contract.PlansNothing
 	}
 	j.add(f, evidence)
 	if f.Severity != Info {
@@ -94,7 +94,7 @@ func (j *judging) reportDeparture(r *fields.Reading, want intent, absorbed bool)
 		f.Basis, f.note.OnCode, caveat = FromCode, true, "state has absorbed an edit, or the code is not applied yet"
 	}
 	f.explain(summary+"; "+reasonFor(r, want, difference, f.Sensitive, generic), caveat)
-	j.add(f, j.fieldCase(cloud.Drifted, r, difference, f))
+	j.add(f, j.fieldCase(contract.Drifted, r, difference, f))
 }
 
 func (j *judging) reportAwaiting(r *fields.Reading, want intent) {
@@ -102,7 +102,7 @@ func (j *judging) reportAwaiting(r *fields.Reading, want intent) {
 	f := j.fieldFinding(Drift, r, want, fields.Info)
 	summary, _ := summarize(f, r, difference, assessment)
 	f.Basis, f.note.OnCode, f.Message = AwaitingApply, true, summary+"; "+awaitingApply
-	j.add(f, j.fieldCase(cloud.Unapplied, r, difference, f))
+	j.add(f, j.fieldCase(contract.Unapplied, r, difference, f))
 }
 
 func (j *judging) reportDrift(r *fields.Reading, want intent) {
@@ -116,7 +116,7 @@ func (j *judging) reportDrift(r *fields.Reading, want intent) {
 	}
 	f := j.fieldFinding(Drift, r, want, assessment.Severity)
 	summary, generic := summarize(f, r, difference, assessment)
-	situation := cloud.Drifted
+	situation := contract.Drifted
 	switch {
 	case ignored:
 		f.Severity, f.Message = Info, summary+"; the code ignores changes to it"
@@ -128,7 +128,7 @@ func (j *judging) reportDrift(r *fields.Reading, want intent) {
 		f.Message = summary + "; state says otherwise"
 	}
 	if f.Severity == Info {
-		situation = cloud.Stale
+		situation = contract.Stale
 	}
 	j.add(f, j.fieldCase(situation, r, difference, f))
 }
@@ -138,7 +138,7 @@ func (j *judging) reportDrift(r *fields.Reading, want intent) {
 func (j *judging) reportStale(r *fields.Reading, want intent) {
 	f := j.fieldFinding(Drift, r, want, fields.Info)
 	f.Basis, f.Message = StateBehind, "the cloud is as intended, and state has not caught up"
-	j.add(f, j.fieldCase(cloud.Stale, r, fields.Difference{Want: want.Value, Got: r.Live}, f))
+	j.add(f, j.fieldCase(contract.Stale, r, fields.Difference{Want: want.Value, Got: r.Live}, f))
 	if !want.blameless {
 		want.reason = cmp.Or(want.reason, "the plan asked for something else")
 		j.remember(r, want, false)

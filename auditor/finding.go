@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // hashLength is that of each half of an id: one for the object, and one for the fault in it.
@@ -18,8 +18,8 @@ const hashLength = 12
 // finding is a Finding with what later steps need to complete it.
 type finding struct {
 	Finding
-	evidence *cloud.Case
-	session  cloud.Session
+	evidence *contract.Case
+	session  contract.Session
 	policy   bool // it is about the resource's IAM policy
 	note     note
 	// absorbedSince is when a finding that state has absorbed was first seen.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 const howToClose = "It stays open until the cloud is put back, the code or a plan asks for it, or it is accepted"
@@ -61,7 +61,7 @@ func (j *judging) judgeField(r *fields.Reading) {
 // merelyRepeats reports a plan that has the live value only because its refresh read it, and nothing is written.
 func (j *judging) merelyRepeats(r *fields.Reading, want intent) bool {
 	return want.exists() && !want.fromCode && want.kept == nil && r.Ask == nil &&
-		!j.Created && !j.planChanged(r) && want.metBy(r, r.Live) && j.outlook(r) != cloud.PlansIt
+		!j.Created && !j.planChanged(r) && want.metBy(r, r.Live) && j.outlook(r) != contract.PlansIt
 }
 
 // codeLetsGo reports code that now leaves the field to the cloud.
@@ -139,7 +139,7 @@ func (j *judging) reportAbsorbed(r *fields.Reading, baseline intent, e *earlier,
 	summary, _ := summarize(f, r, difference, assessment)
 	f.Basis, f.Confidence, f.note.OnCode = InHistory, Inferred, e.OnCode
 	f.Message = summary + "; state now holds this edit, so only an earlier audit shows it. " + howToClose
-	j.add(f, j.fieldCase(cloud.Drifted, r, difference, f))
+	j.add(f, j.fieldCase(contract.Drifted, r, difference, f))
 }
 
 // endTheRest accounts for the earlier findings that no field's verdict did.

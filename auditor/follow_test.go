@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 type blame struct {
@@ -136,13 +136,13 @@ func (p *pass) rivalFinding(it, other *item) *finding {
 	return f
 }
 
-func agree(ours, theirs *cloud.Claim) bool {
-	overlap := map[cloud.Grant]bool{}
+func agree(ours, theirs *contract.Claim) bool {
+	overlap := map[contract.Grant]bool{}
 	for _, grant := range theirs.Grants {
 		if ours.Role == "" || grant.Role == ours.Role {
 			overlap[grant] = true
 		}
 	}
-	return !slices.ContainsFunc(ours.Grants, func(grant cloud.Grant) bool { return !overlap[grant] }) &&
+	return !slices.ContainsFunc(ours.Grants, func(grant contract.Grant) bool { return !overlap[grant] }) &&
 		(!ours.Authoritative || len(overlap) == len(ours.Grants))
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/pattern"
+	"github.com/driftaudit/driftaudit/internal/lib/pattern"
 )
 
 func (r *IgnoreRule) matches(f *Finding) bool {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // item is one object to audit: in a state, destroyed and so expected to be gone, or absent from the state that should hold it.
@@ -25,7 +25,7 @@ type item struct {
 	lost      *earlier
 	successor *item
 
-	id       cloud.Identity
+	id       contract.Identity
 	subject  string // the part of a finding's id that names this object
 	selected bool
 	// superfluous marks a destroyed object that a state holds again, or that another item already stands for.
@@ -49,7 +49,7 @@ func (it *item) destroyed() bool { return it.resource == nil && !it.absent }
 
 func (it *item) checked() bool { return it.selected && it.failure == nil && len(it.unreadable) == 0 }
 
-func (p *pass) session(it *item) cloud.Session { return p.sessions[it.stack.provider] }
+func (p *pass) session(it *item) contract.Session { return p.sessions[it.stack.provider] }
 
 func (p *pass) collect(s *stack) {
 	type objectKey struct{ address, deposed string }
@@ -139,7 +139,7 @@ func (p *pass) checkSameObject(it *item) error {
 	for _, values := range []value.Value{after, before} {
 		id, err := p.session(it).Identify(it.Type, values)
 		switch {
-		case errors.Is(err, cloud.ErrPending):
+		case errors.Is(err, contract.ErrPending):
 			return err
 		case err == nil && id.Resource == it.id.Resource, err != nil && values.Set() && other == "":
 			return nil // the same, or not known until the apply
@@ -166,7 +166,7 @@ type policyRole struct{ policy, role string }
 
 type policyGrant struct {
 	policy string
-	cloud.Grant
+	contract.Grant
 }
 
 func (p *pass) buildIndex() {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // judging is the work on one item. It is a pure function of the states, the intent and the answers.
@@ -37,7 +37,7 @@ func (p *pass) judge(it *item) error {
 		err = j.judgeManaged()
 	}
 	if j.pending {
-		return cloud.ErrPending
+		return contract.ErrPending
 	}
 	if err == nil {
 		j.endTheRest()
@@ -135,7 +135,7 @@ func (j *judging) replacedInPlace() bool {
 func (j *judging) Unreadable(field string, err error) {
 	switch {
 	case err == nil:
-	case errors.Is(err, cloud.ErrPending):
+	case errors.Is(err, contract.ErrPending):
 		j.pending = true
 	case field == "":
 		j.out.unreadable = append(j.out.unreadable, err.Error())
@@ -147,7 +147,7 @@ func (j *judging) Unreadable(field string, err error) {
 func (j *judging) reportGone(severity fields.Severity) {
 	f := j.newFinding(Missing, "", "")
 	f.Severity, f.Message, f.Live = severityOf(severity), "it is in state, and gone from the cloud", value.Null.JSON()
-	evidence := &cloud.Case{Situation: cloud.Gone, Difference: fields.Difference{Want: j.State}, Sensitive: j.State.Sensitive()}
+	evidence := &contract.Case{Situation: contract.Gone, Difference: fields.Difference{Want: j.State}, Sensitive: j.State.Sensitive()}
 	if reason := j.index.blameForLoss(j.item, nil); reason.text != "" {
 		f.Kind, f.Message, evidence.ParentReplaced = ApplyMismatch, "it is gone from the cloud; "+reason.text, reason.parentReplaced
 	}
@@ -170,7 +170,7 @@ func (j *judging) reportLeftovers() {
 		f = j.newFinding(ApplyMismatch, "", "")
 		f.Severity, f.Intent = High, value.Null.JSON()
 		f.explain("it is still in state and in the cloud; the plan destroys it", "the apply failed or never ran, or a later one made it again")
-		j.add(f, &cloud.Case{Situation: cloud.Mismatched})
+		j.add(f, &contract.Case{Situation: contract.Mismatched})
 		return
 	case j.Deposed != "":
 		f = j.newFinding(Hazard, "", "deposed")
@@ -182,15 +182,15 @@ func (j *judging) reportLeftovers() {
 		return
 	}
 	f.Severity = Info
-	j.add(f, &cloud.Case{Situation: cloud.Hazardous})
+	j.add(f, &contract.Case{Situation: contract.Hazardous})
 }
 
-func (j *judging) reportNote(note cloud.Note) {
+func (j *judging) reportNote(note contract.Note) {
 	field := fields.FieldName(note.Path)
 	if note.Violation != "" {
 		f := j.newFinding(Violation, field, "violation "+note.Violation)
 		f.Severity, f.Message = cmp.Or(j.ViolationSeverity, Info), note.Message
-		j.add(f, &cloud.Case{Situation: cloud.Hazardous})
+		j.add(f, &contract.Case{Situation: contract.Hazardous})
 		return
 	}
 	// One fault is reported once: a difference in the field replaces the hazard that describes it.
@@ -203,7 +203,7 @@ func (j *judging) reportNote(note cloud.Note) {
 	f.explain(note.Message, note.Caveat)
 	f.show(note.Intent, note.State, note.Live, note.Intent.Sensitive() || note.State.Sensitive())
 	f.Fingerprint = j.stack.state.Digest(note.Live)
-	j.add(f, &cloud.Case{Situation: cloud.Hazardous, Difference: fields.Difference{Want: note.Intent, Got: note.Live}, Sensitive: f.Sensitive})
+	j.add(f, &contract.Case{Situation: contract.Hazardous, Difference: fields.Difference{Want: note.Intent, Got: note.Live}, Sensitive: f.Sensitive})
 }
 
 // judgeDestroyed looks for what a plan destroyed, and Terraform has forgotten.
@@ -214,7 +214,7 @@ func (j *judging) judgeDestroyed() error {
 	}
 	remains, grants, err := j.session(j.item).Remains(j.Type, j.id, values)
 	if j.id.Claim != nil {
-		remains = slices.ContainsFunc(grants, func(grant cloud.Grant) bool { return !j.index.granted[policyGrant{j.id.Claim.Policy, grant}] })
+		remains = slices.ContainsFunc(grants, func(grant contract.Grant) bool { return !j.index.granted[policyGrant{j.id.Claim.Policy, grant}] })
 	}
 	if j.inCloud = remains; err != nil || !remains {
 		return err
@@ -222,13 +222,13 @@ func (j *judging) judgeDestroyed() error {
 	f := j.newFinding(ApplyMismatch, "", "")
 	f.Severity, f.Message = High, "it is still in the cloud; the plan destroyed it, and state has forgotten it"
 	f.Intent, f.State = value.Null.JSON(), value.Null.JSON()
-	j.add(f, &cloud.Case{Situation: cloud.Survived, Sensitive: values.Sensitive()})
+	j.add(f, &contract.Case{Situation: contract.Survived, Sensitive: values.Sensitive()})
 	j.out.keep.Destroyed = j.rememberDestroyed()
 	return nil
 }
 
 // add completes a finding with its cause and fix.
-func (j *judging) add(f *finding, evidence *cloud.Case) {
+func (j *judging) add(f *finding, evidence *contract.Case) {
 	evidence.Object, evidence.Resource, evidence.Field = j.Object, j.id.Resource, f.Field
 	evidence.Claim, evidence.Terraform = j.id.Claim, j.stack.invocation()
 	cause, fix := j.session(j.item).Diagnose(evidence, &j.Subject)

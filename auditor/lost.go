@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // saysGone reports a finding after which a refresh drops the resource from state: it is gone, or is a grant that is.
@@ -107,7 +107,7 @@ func (j *judging) judgeLost() (err error) {
 // followSuccessor closes a finding once the cloud has what state now holds in its place.
 func (j *judging) followSuccessor(e *earlier) error {
 	there, _, err := j.session(j.item).Remains(j.Type, j.successor.id, value.Null)
-	if errors.Is(err, cloud.ErrPending) {
+	if errors.Is(err, contract.ErrPending) {
 		return err
 	}
 	if j.end(e, Undecided); there { // a failure is the successor's to report

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Version 1 names the elements of keyed lists by their positions.

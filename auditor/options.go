@@ -5,14 +5,14 @@ import (
 	"context"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 
 // Cloud reads live resources with one set of credentials. Package gcp makes one.
 // It is safe for concurrent use, and keeps no answers between runs.
-type Cloud struct{ tf.Sealed[cloud.Provider] }
+type Cloud struct{ tf.Sealed[contract.Provider] }
 
 // Options says what one Run audits.
 type Options struct {

@@ -8,14 +8,14 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 // maxRounds bounds how long a chain of reads may be, each named by the answer to the one before.
 const maxRounds = 8
 
 // sessions holds the answers for each set of credentials.
-type sessions map[*cloud.Provider]cloud.Session
+type sessions map[*contract.Provider]contract.Session
 
 func (s sessions) fetch(ctx context.Context) {
 	var all sync.WaitGroup
@@ -73,7 +73,7 @@ func (p *pass) run(ctx context.Context) {
 	p.sessions.fetch(ctx)
 	p.untilAnswered(ctx, selected, func(it *item) error {
 		err := p.judge(it)
-		if !errors.Is(err, cloud.ErrPending) {
+		if !errors.Is(err, contract.ErrPending) {
 			p.progress(1, len(selected))
 		}
 		return err
@@ -97,7 +97,7 @@ func (p *pass) untilAnswered(ctx context.Context, items []*item, work func(*item
 			})
 		}
 		workers.Wait()
-		items = slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !errors.Is(it.failure, cloud.ErrPending) })
+		items = slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !errors.Is(it.failure, contract.ErrPending) })
 		if len(items) == 0 || round == maxRounds {
 			return
 		}

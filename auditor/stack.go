@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
@@ -21,7 +21,7 @@ const parallelLoads = 16
 // stack is a Stack with its state loaded.
 type stack struct {
 	*Stack
-	provider *cloud.Provider
+	provider *contract.Provider
 	plan     *tf.Plan
 	code     *load.Code
 	memory   memory

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
 )
 
@@ -24,8 +24,8 @@ func (p *pass) blindSpot() string {
 }
 
 // neighbourhoods gives the resources that each session's credentials are used for.
-func (p *pass) neighbourhoods() map[cloud.Session][]string {
-	near := map[cloud.Session][]string{}
+func (p *pass) neighbourhoods() map[contract.Session][]string {
+	near := map[contract.Session][]string{}
 	for _, it := range p.items {
 		if it.id.Key != "" && it.resource != nil {
 			near[p.session(it)] = append(near[p.session(it)], it.id.Resource)
@@ -65,10 +65,10 @@ func (p *pass) findUnmanaged() {
 	p.acrossUnchecked = slices.Compact(slices.Sorted(slices.Values(p.acrossUnchecked)))
 }
 
-func strayFinding(session cloud.Session, stray cloud.Stray) *finding {
+func strayFinding(session contract.Session, stray contract.Stray) *finding {
 	return &finding{
 		session:  session,
-		evidence: &cloud.Case{Situation: cloud.Strayed, Object: &tf.Object{Type: stray.Type}, Resource: stray.Resource},
+		evidence: &contract.Case{Situation: contract.Strayed, Object: &tf.Object{Type: stray.Type}, Resource: stray.Resource},
 		Finding: Finding{
 			ID: findingID(shortHash(stray.Resource), "", "unmanaged"), Kind: Unmanaged, Severity: severityOf(stray.Severity), Confidence: Confirmed,
 			Type: stray.Type, Resource: stray.Resource, Message: stray.Message, Owner: stray.Owner, Import: stray.Import,

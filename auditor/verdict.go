@@ -3,9 +3,9 @@ package auditor
 import (
 	"errors"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // intent is what a field was asked to be, and on what evidence.
@@ -31,7 +31,7 @@ func (j *judging) Visit(r *fields.Reading) {
 	before := j.out
 	j.judgeField(r)
 	err := r.Failure()
-	if err != nil && r.Code.Known() && !errors.Is(err, cloud.ErrPending) {
+	if err != nil && r.Code.Known() && !errors.Is(err, contract.ErrPending) {
 		// Only the code's spelling may need the lookup, such as an image's family. State alone can then still be compared.
 		j.out, r.Code = before, value.Unknown
 		j.out.codeDoubt = err.Error()

@@ -3,9 +3,9 @@ package auditor
 import (
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // conditionField has the finding for a grant that lost its condition.
@@ -25,7 +25,7 @@ func (j *judging) reportWidened() error {
 	}
 	if e != nil {
 		j.end(e, Cleared)
-		if slices.ContainsFunc(claim.Grants, func(grant cloud.Grant) bool { return j.claimsBare(grant.Member) }) {
+		if slices.ContainsFunc(claim.Grants, func(grant contract.Grant) bool { return j.claimsBare(grant.Member) }) {
 			j.end(e, Adopted)
 		}
 	}
@@ -45,12 +45,12 @@ func (j *judging) reportWidened() error {
 	if !f.Sensitive {
 		f.Message = "the grant has lost its condition, so " + claim.Bare + " is held by " + fields.Enumerate(members) + " at all times and for every resource"
 	}
-	j.add(f, &cloud.Case{Situation: cloud.Widened, Difference: fields.Difference{Extra: members}, Sensitive: f.Sensitive})
+	j.add(f, &contract.Case{Situation: contract.Widened, Difference: fields.Difference{Extra: members}, Sensitive: f.Sensitive})
 	return nil
 }
 
 func (j *judging) claimsBare(member string) bool {
-	return j.index.granted[policyGrant{j.id.Claim.Policy, cloud.Grant{Role: j.id.Claim.Bare, Member: member}}]
+	return j.index.granted[policyGrant{j.id.Claim.Policy, contract.Grant{Role: j.id.Claim.Bare, Member: member}}]
 }
 
 // widenedMembers returns those who hold the bare role, which no state gives them, and counts the conditional grants that are lost.
@@ -60,10 +60,10 @@ func (j *judging) widenedMembers(evenIfRestored bool) (members []string, lost in
 	if err != nil {
 		return nil, 0, err
 	}
-	bare, bareID := &cloud.Claim{Policy: claim.Policy, Role: claim.Bare}, j.id
+	bare, bareID := &contract.Claim{Policy: claim.Policy, Role: claim.Bare}, j.id
 	for _, grant := range claim.Grants {
 		if (evenIfRestored || !slices.Contains(held, grant)) && !j.claimsBare(grant.Member) {
-			bare.Grants = append(bare.Grants, cloud.Grant{Role: claim.Bare, Member: grant.Member})
+			bare.Grants = append(bare.Grants, contract.Grant{Role: claim.Bare, Member: grant.Member})
 		}
 	}
 	bareID.Claim = bare

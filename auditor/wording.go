@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // summarize says how the cloud is. generic is set where that is only the field and its value.

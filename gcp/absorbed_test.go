@@ -9,8 +9,8 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
-	"github.com/driftaudit/driftaudit/internal/audittest"
-	"github.com/driftaudit/driftaudit/internal/tofutest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 )
 
 // planNames reports whether a plan sets out to change the field, to a value that it knows.

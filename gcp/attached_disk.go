@@ -1,22 +1,22 @@
 package gcp
 
 import (
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 func attachedDiskType() auditedType {
 	return &resourceType[attachment]{
 		name: "google_compute_attached_disk", keys: []string{"project", "zone", "instance", "disk"},
-		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+		identify: func(s *session, values value.Value) (contract.Identity, error) {
 			instance, err := s.locate(values, zonal, "instances", "instance")
 			if err == nil {
 				err = checkName(shortName(values.Get("disk").Text()), 1)
 			}
-			return cloud.Identity{Resource: instance, Key: attachmentKey(instance, values.Get("disk").Text()), HangsOn: []string{instance}}, err
+			return contract.Identity{Resource: instance, Key: attachmentKey(instance, values.Get("disk").Text()), HangsOn: []string{instance}}, err
 		},
-		read: func(s *session, id cloud.Identity, _ value.Value) (*attachment, error) {
+		read: func(s *session, id contract.Identity, _ value.Value) (*attachment, error) {
 			instance, err := instances.find(s, id.Resource)
 			if instance == nil {
 				return nil, err

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/logging/v2"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 // Logging allows 60 calls a minute in a project, and that cannot be raised. So each project gets one query, of few pages.
@@ -27,8 +27,8 @@ const (
 
 var logAccess = needs("logging", "logging.logEntries.list")
 
-func (s *session) LastChanges(ctx context.Context, targets []cloud.Target) (map[cloud.Target]cloud.LastChange, []error) {
-	byOwner := map[string][]cloud.Target{}
+func (s *session) LastChanges(ctx context.Context, targets []contract.Target) (map[contract.Target]contract.LastChange, []error) {
+	byOwner := map[string][]contract.Target{}
 	for _, target := range targets {
 		if owner := firstSegments(target.Resource, 2); !slices.Contains(byOwner[owner], target) && len(byOwner[owner]) < maxFilterLength/16 {
 			byOwner[owner] = append(byOwner[owner], target)
@@ -37,14 +37,16 @@ func (s *session) LastChanges(ctx context.Context, targets []cloud.Target) (map[
 	var (
 		group   errgroup.Group
 		mu      sync.Mutex
-		changes = map[cloud.Target]cloud.LastChange{}
+		changes = map[contract.Target]contract.LastChange{}
 	)
 	group.SetLimit(s.concurrency)
 	owners := slices.Sorted(maps.Keys(byOwner))
 	failures := make([]error, len(owners))
 	for i, owner := range owners {
 		group.Go(func() error {
-			found, err := guarded(func() (map[cloud.Target]cloud.LastChange, error) { return s.searchLog(ctx, owner, byOwner[owner]) })
+			found, err := guarded(func() (map[contract.Target]contract.LastChange, error) {
+				return s.searchLog(ctx, owner, byOwner[owner])
+			})
 			if err != nil {
 				failures[i] = logAccess.explain("the audit log of "+owner, err)
 			}
@@ -58,7 +60,7 @@ func (s *session) LastChanges(ctx context.Context, targets []cloud.Target) (map[
 	return changes, slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 }
 
-func (s *session) searchLog(ctx context.Context, owner string, targets []cloud.Target) (map[cloud.Target]cloud.LastChange, error) {
+func (s *session) searchLog(ctx context.Context, owner string, targets []contract.Target) (map[contract.Target]contract.LastChange, error) {
 	filter, asked := logFilter(owner, targets, time.Now().Add(-logHistory))
 	request := &logging.ListLogEntriesRequest{ResourceNames: []string{owner}, Filter: filter, OrderBy: "timestamp desc", PageSize: 1000}
 	var entries []*logging.LogEntry
@@ -79,7 +81,7 @@ func (s *session) searchLog(ctx context.Context, owner string, targets []cloud.T
 }
 
 // logFilter asks for as many of the targets as fit, and returns those.
-func logFilter(owner string, targets []cloud.Target, since time.Time) (string, []cloud.Target) {
+func logFilter(owner string, targets []contract.Target, since time.Time) (string, []contract.Target) {
 	var clauses []string
 	length := 0
 	for i, target := range targets {
@@ -98,12 +100,12 @@ func logFilter(owner string, targets []cloud.Target, since time.Time) (string, [
 }
 
 // logKey is the same for an entry and the target that it is about. It leaves out the project, which a log may give by number.
-func logKey(resource string, policy bool) cloud.Target {
-	return cloud.Target{Resource: strings.TrimPrefix(resource, firstSegments(resource, 2)), Policy: policy}
+func logKey(resource string, policy bool) contract.Target {
+	return contract.Target{Resource: strings.TrimPrefix(resource, firstSegments(resource, 2)), Policy: policy}
 }
 
 // lastChanges passes over attempts that failed. One operation is logged at its start and its end, and only the end says so.
-func lastChanges(entries []*logging.LogEntry, targets []cloud.Target) map[cloud.Target]cloud.LastChange {
+func lastChanges(entries []*logging.LogEntry, targets []contract.Target) map[contract.Target]contract.LastChange {
 	failed, agents := map[string]bool{}, map[string]string{}
 	for _, entry := range entries {
 		if id := orEmpty(entry.Operation).Id; id != "" {
@@ -111,7 +113,7 @@ func lastChanges(entries []*logging.LogEntry, targets []cloud.Target) map[cloud.
 			agents[id] = cmp.Or(agents[id], userAgent(entry))
 		}
 	}
-	latest := map[cloud.Target]cloud.LastChange{}
+	latest := map[contract.Target]contract.LastChange{}
 	for _, entry := range entries {
 		payload, operation := gjson.ParseBytes(entry.ProtoPayload), orEmpty(entry.Operation).Id
 		resource, method := payload.Get("resourceName").String(), payload.Get("methodName").String()
@@ -122,10 +124,10 @@ func lastChanges(entries []*logging.LogEntry, targets []cloud.Target) map[cloud.
 		principal := payload.Get("authenticationInfo.principalEmail").String()
 		at, err := time.Parse(time.RFC3339, entry.Timestamp)
 		if err == nil && principal != "" && !entryFailed(entry) && !failed[operation] && at.After(latest[key].Time) {
-			latest[key] = cloud.LastChange{Principal: principal, Time: at, Via: via(cmp.Or(userAgent(entry), agents[operation])), Method: method}
+			latest[key] = contract.LastChange{Principal: principal, Time: at, Via: via(cmp.Or(userAgent(entry), agents[operation])), Method: method}
 		}
 	}
-	changes := map[cloud.Target]cloud.LastChange{}
+	changes := map[contract.Target]contract.LastChange{}
 	for _, target := range targets {
 		if change, ok := latest[logKey(target.Resource, target.Policy)]; ok {
 			changes[target] = change

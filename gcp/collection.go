@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 const (
@@ -88,7 +88,7 @@ func (c *collection[T]) find(s *session, name string) (*T, error) {
 		return nil, shelf.whyUnlisted(listed, name)
 	}
 	shelf.want(parent).names[name] = true
-	return nil, cloud.ErrPending
+	return nil, contract.ErrPending
 }
 
 func (c *collection[T]) gone(s *session, name string) (bool, error) {
@@ -104,7 +104,7 @@ func (c *collection[T]) all(s *session, parent string) (map[string]*T, error) {
 	listed := shelf.listings[parent]
 	if listed == nil {
 		shelf.want(parent).all = true
-		return nil, cloud.ErrPending
+		return nil, contract.ErrPending
 	}
 	items := make(map[string]*T, len(listed.names))
 	for _, name := range listed.names {

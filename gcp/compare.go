@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/traffic"
 )
 
 // The comparisons that several types share.

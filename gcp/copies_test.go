@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/sjson"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/driftaudit/driftaudit/internal/tofutest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 )
 
 // copied is an estate in which each change has a copy of its resource, and of all that this depends on, in a module and

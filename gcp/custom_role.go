@@ -7,9 +7,9 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"google.golang.org/api/iam/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 func roleName(r *iam.Role) string { return shortName(r.Name) }
@@ -34,10 +34,10 @@ var customRoles = &collection[iam.Role]{
 func customRoleType() auditedType {
 	return &resourceType[iam.Role]{
 		name: "google_project_iam_custom_role", keys: []string{"project", "role_id"},
-		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+		identify: func(s *session, values value.Value) (contract.Identity, error) {
 			return identity(s.withProjectID("projects/"+shortName(values.Get("project").Text())+"/roles/"+values.Get("role_id").Text(), 4))
 		},
-		read: func(s *session, id cloud.Identity, _ value.Value) (*iam.Role, error) {
+		read: func(s *session, id contract.Identity, _ value.Value) (*iam.Role, error) {
 			role, err := customRoles.find(s, id.Resource)
 			if role == nil || role.Deleted { // a deleted role is kept for a while, and grants nothing
 				return nil, err
@@ -53,7 +53,7 @@ func customRoleType() auditedType {
 		},
 		omitted: fields.Omissions{Defaults: map[string]value.Value{"stage": value.String("GA")}},
 		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "deleted name")},
-		faults: []knownFault{{passing: true, fits: func(t trouble) bool { return t.mismatchIn("stage") && t.subject.Created && t.Want.Text() == alpha }, Cause: cloud.Cause{
+		faults: []knownFault{{passing: true, fits: func(t trouble) bool { return t.mismatchIn("stage") && t.subject.Created && t.Want.Text() == alpha }, Cause: contract.Cause{
 			Summary:    "The provider drops the stage ALPHA from the plan of a new role, and creates the role as GA.",
 			Issue:      providerIssues + "8443",
 			Workaround: "A second apply cures it.",
@@ -67,7 +67,7 @@ func repairRole(s *session, t trouble) repair {
 		return shellescape.QuoteCommand(append([]string{"gcloud", "iam", "roles", verb, shortName(t.Resource), "--project=" + projectOf(t.Resource)}, flags...))
 	}
 	switch role, _ := customRoles.find(s, t.Resource); {
-	case t.Situation == cloud.Gone && role != nil && t.subject.State.Known(): // the provider keeps it in state, and plans nothing
+	case t.Situation == contract.Gone && role != nil && t.subject.State.Known(): // the provider keeps it in state, and plans nothing
 		return repair{on("undelete"), "Google allows this for 7 days after the deletion.", true}
 	case !t.quotable():
 		return repair{}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // reading implements cloud.Code.

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/api/compute/v1"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 type disk = compute.Disk

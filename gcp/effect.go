@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
-	"github.com/driftaudit/driftaudit/internal/traffic"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // ruleForm is a firewall rule as the values of its fields, so that one of them can be put back.
@@ -40,21 +40,21 @@ func stateForm(state value.Value) ruleForm {
 }
 
 // reverted returns the rule without the fault that c describes, and whether that is known and can matter to traffic.
-func (f ruleForm) reverted(c *cloud.Case) (ruleForm, bool) {
+func (f ruleForm) reverted(c *contract.Case) (ruleForm, bool) {
 	switch c.Situation {
-	case cloud.Gone:
+	case contract.Gone:
 		form := stateForm(c.Want)
 		return form, c.Resource != "" && !slices.ContainsFunc(slices.Collect(maps.Values(form)), func(v value.Value) bool {
 			return v.Kind() != value.KindAbsent && !v.WhollyKnown()
 		})
-	case cloud.Survived, cloud.Strayed:
+	case contract.Survived, contract.Strayed:
 		return nil, f != nil
-	case cloud.Stale, cloud.Unimported:
+	case contract.Stale, contract.Unimported:
 		return f, false
 	}
 	held, shapesTraffic := f[c.Field]
 	want := c.Want
-	if c.Situation == cloud.Hazardous {
+	if c.Situation == contract.Hazardous {
 		want = value.Strings(slices.DeleteFunc(held.Texts(), isWorld))
 	}
 	if !shapesTraffic || !want.WhollyKnown() {
@@ -118,23 +118,23 @@ type vpc struct {
 // stepsPerNetwork is about a second of work. Findings past it are weighed by their own rule alone.
 const stepsPerNetwork = 5_000_000
 
-func (s *session) Effects(cases []*cloud.Case, near []string, secret map[string]bool) ([]*cloud.Effect, error) {
-	byRule := map[string][]*cloud.Case{}
+func (s *session) Effects(cases []*contract.Case, near []string, secret map[string]bool) ([]*contract.Effect, error) {
+	byRule := map[string][]*contract.Case{}
 	pending := false
 	for _, c := range cases {
 		if _, matters := s.reverted(c); matters {
 			byRule[c.Resource] = append(byRule[c.Resource], c)
 			_, err := firewalls.all(s, firstSegments(c.Resource, 2))
-			pending = pending || errors.Is(err, cloud.ErrPending)
+			pending = pending || errors.Is(err, contract.ErrPending)
 		}
 	}
-	effects := make([]*cloud.Effect, len(cases))
+	effects := make([]*contract.Effect, len(cases))
 	if len(byRule) == 0 {
 		return effects, nil
 	}
 	fleet, err := s.fleet(near)
 	if pending || err != nil {
-		return effects, cloud.ErrPending
+		return effects, contract.ErrPending
 	}
 	networks := map[string]*vpc{}
 	for i, c := range cases {
@@ -162,14 +162,14 @@ func (s *session) liveForm(name string) ruleForm {
 	return form
 }
 
-func (s *session) reverted(c *cloud.Case) (ruleForm, bool) {
+func (s *session) reverted(c *contract.Case) (ruleForm, bool) {
 	if c.Object.Type != firewallTypeName || c.Resource == "" {
 		return nil, false
 	}
 	return s.liveForm(c.Resource).reverted(c)
 }
 
-func (s *session) vpc(link string, byRule map[string][]*cloud.Case, secret map[string]bool) *vpc {
+func (s *session) vpc(link string, byRule map[string][]*contract.Case, secret map[string]bool) *vpc {
 	project, name := firstSegments(link, 2), shortName(link)
 	listed, err := firewalls.all(s, project)
 	for resource := range byRule {
@@ -196,7 +196,7 @@ func (s *session) vpc(link string, byRule map[string][]*cloud.Case, secret map[s
 
 // attachedVM is one interface of a live VM.
 type attachedVM struct {
-	cloud.Instance
+	contract.Instance
 	identities []string
 	address    string
 }
@@ -212,7 +212,7 @@ func (s *session) fleet(near []string) (fleet, error) {
 	var pending error
 	for _, project := range computeProjectsOf(near) {
 		listed, err := instances.all(s, project)
-		if errors.Is(err, cloud.ErrPending) {
+		if errors.Is(err, contract.ErrPending) {
 			pending = err
 		}
 		for _, name := range slices.Sorted(maps.Keys(listed)) {
@@ -235,7 +235,7 @@ func (f *fleet) add(name string, v *vm) {
 	names := identities(orEmpty(v.Tags).Items, accounts)
 	for _, n := range v.NetworkInterfaces {
 		network := relative(n.Network)
-		f.byNetwork[network] = append(f.byNetwork[network], attachedVM{cloud.Instance{Resource: name, PublicAddress: publicAddress(n)}, names, n.NetworkIP})
+		f.byNetwork[network] = append(f.byNetwork[network], attachedVM{contract.Instance{Resource: name, PublicAddress: publicAddress(n)}, names, n.NetworkIP})
 	}
 }
 

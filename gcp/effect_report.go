@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/traffic"
 )
 
 const (
@@ -27,19 +27,19 @@ type weighing struct {
 	known          map[string]traffic.Effect
 	tooComplex     bool
 
-	effect         cloud.Effect
+	effect         contract.Effect
 	opened, weaker bool
 }
 
 // weigh works out the traffic, and the VMs that it reaches.
-func weigh(change traffic.Change, live, wanted traffic.Network, vms []attachedVM) (*weighing, []cloud.Instance) {
-	w := &weighing{change: change, known: map[string]traffic.Effect{}, effect: cloud.Effect{Severity: low}}
+func weigh(change traffic.Change, live, wanted traffic.Network, vms []attachedVM) (*weighing, []contract.Instance) {
+	w := &weighing{change: change, known: map[string]traffic.Effect{}, effect: contract.Effect{Severity: low}}
 	if w.tooComplex = !change.Budget.Spend(len(live) + len(wanted) + vmCost*len(vms)); w.tooComplex {
 		return w, nil
 	}
 	w.change.LiveNetwork, w.change.WantedNetwork = w.inPlay(live), w.inPlay(wanted)
 	w.targets, w.peers = slices.Compact(slices.Sorted(slices.Values(w.targets))), slices.Compact(slices.Sorted(slices.Values(w.peers)))
-	var reached []cloud.Instance
+	var reached []contract.Instance
 	for _, direction := range w.directions() {
 		w.describeTraffic(direction)
 		reached = append(reached, w.reach(direction, vms)...)
@@ -48,7 +48,7 @@ func weigh(change traffic.Change, live, wanted traffic.Network, vms []attachedVM
 	return w, reached
 }
 
-func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *cloud.Effect {
+func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *contract.Effect {
 	change.Budget = &n.budget
 	w, reached := weigh(change, n.live, n.wanted, vms)
 	alone := w.tooComplex
@@ -124,10 +124,10 @@ func (w *weighing) describeTraffic(egress bool) {
 	type group struct {
 		targets []string
 		effect  traffic.Effect
-		shape   [2][]cloud.Traffic
+		shape   [2][]contract.Traffic
 	}
-	shape := func(e traffic.Effect) [2][]cloud.Traffic {
-		return [2][]cloud.Traffic{describeFlows(e.Allowed, egress, nil), describeFlows(e.Blocked, egress, nil)}
+	shape := func(e traffic.Effect) [2][]contract.Traffic {
+		return [2][]contract.Traffic{describeFlows(e.Allowed, egress, nil), describeFlows(e.Blocked, egress, nil)}
 	}
 	plain := w.on(egress, nil)
 	groups := []group{{[]string{everyVM}, plain, shape(plain)}}
@@ -153,8 +153,8 @@ func (w *weighing) describeTraffic(egress bool) {
 	}
 }
 
-func describeFlows(flows []traffic.Flow, egress bool, targets []string) []cloud.Traffic {
-	var all []cloud.Traffic
+func describeFlows(flows []traffic.Flow, egress bool, targets []string) []contract.Traffic {
+	var all []contract.Traffic
 	for _, flow := range flows {
 		local := slices.Clone(targets)
 		if ranges := flow.Locals(); ranges != nil {
@@ -165,7 +165,7 @@ func describeFlows(flows []traffic.Flow, egress bool, targets []string) []cloud.
 				local[i] += " in " + strings.Join(ranges, ", ")
 			}
 		}
-		described := cloud.Traffic{Destinations: local, Ports: flow.Services()}
+		described := contract.Traffic{Destinations: local, Ports: flow.Services()}
 		described.Sources, described.Except = flow.Peers()
 		if egress {
 			described.Sources, described.Destinations = described.Destinations, described.Sources
@@ -175,8 +175,8 @@ func describeFlows(flows []traffic.Flow, egress bool, targets []string) []cloud.
 	return all
 }
 
-func (w *weighing) reach(egress bool, vms []attachedVM) []cloud.Instance {
-	var reached []cloud.Instance
+func (w *weighing) reach(egress bool, vms []attachedVM) []contract.Instance {
+	var reached []contract.Instance
 	for _, v := range vms {
 		effect := w.on(egress, v.identities)
 		covers := func(flow traffic.Flow) bool { return flow.Covers(v.address) }
@@ -187,9 +187,9 @@ func (w *weighing) reach(egress bool, vms []attachedVM) []cloud.Instance {
 	return reached
 }
 
-func (w *weighing) listInstances(reached []cloud.Instance) {
-	private := func(i cloud.Instance) int { return 1 - min(len(i.PublicAddress), 1) }
-	slices.SortStableFunc(reached, func(a, b cloud.Instance) int { return cmp.Compare(private(a), private(b)) })
+func (w *weighing) listInstances(reached []contract.Instance) {
+	private := func(i contract.Instance) int { return 1 - min(len(i.PublicAddress), 1) }
+	slices.SortStableFunc(reached, func(a, b contract.Instance) int { return cmp.Compare(private(a), private(b)) })
 	w.effect.Instances, w.effect.InstanceCount = slices.Clone(reached[:min(len(reached), maxVMsListed)]), len(reached)
 }
 
@@ -197,7 +197,7 @@ func (w *weighing) trafficSentences(secret bool) []string {
 	var sentences []string
 	for _, part := range []struct {
 		title string
-		flows []cloud.Traffic
+		flows []contract.Traffic
 	}{{"Newly allowed", w.effect.NewlyAllowed}, {"Newly blocked", w.effect.NewlyBlocked}} {
 		if len(part.flows) > 0 && secret {
 			sentences = append(sentences, part.title+": traffic that is not shown, since a rule's values are sensitive.")
@@ -217,7 +217,7 @@ func (w *weighing) trafficSentences(secret bool) []string {
 	}
 }
 
-func flowsInWords(flows []cloud.Traffic) string {
+func flowsInWords(flows []contract.Traffic) string {
 	var clauses []string
 	for _, flow := range flows[:min(len(flows), maxFlowsInWords)] {
 		ports := strings.Replace(fields.Enumerate(flow.Ports), "all", "all traffic", 1)
@@ -233,7 +233,7 @@ func flowsInWords(flows []cloud.Traffic) string {
 	return strings.Join(clauses, "; ")
 }
 
-func reachSentence(reached []cloud.Instance, partial bool) string {
+func reachSentence(reached []contract.Instance, partial bool) string {
 	var names []string
 	public := 0
 	for _, instance := range reached {

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/api/googleapi"
 
 	"github.com/driftaudit/driftaudit/internal/googleauth"
-	"github.com/driftaudit/driftaudit/internal/safeurl"
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 const maxQuotedMessage = 300

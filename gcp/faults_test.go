@@ -17,7 +17,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/driftaudit/driftaudit/gcp"
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 )
 
 // everyType also sets, in state and cloud alike, the attributes that are compared only where state has a value.

@@ -8,9 +8,9 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/traffic"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 const firewallTypeName = "google_compute_firewall"

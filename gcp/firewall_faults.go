@@ -4,28 +4,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 var firewallFaults = []knownFault{
-	{fits: func(t trouble) bool { return rangeLingers(t) && onlyTheWorld(t.Got) }, Cause: cloud.Cause{
+	{fits: func(t trouble) bool { return rangeLingers(t) && onlyTheWorld(t.Got) }, Cause: contract.Cause{
 		Summary:    "The provider hides the removal of a lone 0.0.0.0/0, so the plan is clean while the rule stays open.",
 		Issue:      providerIssues + "16221",
 		Workaround: "Clear the ranges with gcloud, or replace the rule. Applying again does not cure it.",
 	}},
-	{fits: rangeLingers, Cause: cloud.Cause{
+	{fits: rangeLingers, Cause: contract.Cause{
 		Summary:    "When the last source range is removed, the provider sends the old ranges again in its update.",
 		Issue:      providerIssues + "16221",
 		Workaround: "Clear the ranges with gcloud, or replace the rule. Applying again does not cure it.",
 	}},
-	{fits: func(t trouble) bool { return t.Situation == cloud.Mismatched && emptied(t, "destination_ranges") }, Cause: cloud.Cause{
+	{fits: func(t trouble) bool { return t.Situation == contract.Mismatched && emptied(t, "destination_ranges") }, Cause: contract.Cause{
 		Summary:    "destination_ranges is computed, so deleting it from the code plans no change and the old ranges stay.",
 		Issue:      providerIssues + "14270",
 		Workaround: `Write the ranges that you mean, such as ["0.0.0.0/0"], or clear them with gcloud.`,
 	}},
-	{fits: func(t trouble) bool { return t.mismatchIn("source_ranges") && keptTheWorld(t.subject) }, passing: true, Cause: cloud.Cause{
+	{fits: func(t trouble) bool { return t.mismatchIn("source_ranges") && keptTheWorld(t.subject) }, passing: true, Cause: contract.Cause{
 		Summary:    "When a lone 0.0.0.0/0 is replaced by another range, the provider plans and sends both.",
 		Issue:      providerIssues + "29230",
 		Workaround: "Apply a second time, or set the ranges with gcloud.",
@@ -37,7 +37,7 @@ func onlyTheWorld(ranges value.Value) bool { return slices.Equal(ranges.Texts(),
 // emptied reports a list of the rule that should be empty and is not.
 func emptied(t trouble, field string) bool {
 	return t.Field == field && t.Got.Set() &&
-		(t.differs() && t.Want.Empty() || t.Situation == cloud.Hazardous && len(slices.DeleteFunc(t.Got.Texts(), isWorld)) == 0)
+		(t.differs() && t.Want.Empty() || t.Situation == contract.Hazardous && len(slices.DeleteFunc(t.Got.Texts(), isWorld)) == 0)
 }
 
 func hasOtherSources(rule value.Value) bool {
@@ -45,7 +45,7 @@ func hasOtherSources(rule value.Value) bool {
 }
 
 func rangeLingers(t trouble) bool {
-	return t.Situation != cloud.Drifted && emptied(t, "source_ranges") && hasOtherSources(t.subject.State)
+	return t.Situation != contract.Drifted && emptied(t, "source_ranges") && hasOtherSources(t.subject.State)
 }
 
 func repairFirewall(_ *session, t trouble) repair {
@@ -53,11 +53,11 @@ func repairFirewall(_ *session, t trouble) repair {
 	state := t.subject.State
 	outbound := egress(state.Get("direction").Text())
 	switch {
-	case t.Situation == cloud.Survived:
+	case t.Situation == contract.Survived:
 		return repair{command: gcloud(t.Resource, "firewall-rules delete")}
 	case emptied(t, "source_ranges") && !hasOtherSources(state) && !outbound:
 		return repair{only: true, warning: "Google opens an ingress rule that has no source to 0.0.0.0/0. Give it a source, or remove it."}
-	case emptied(t, "source_ranges") && t.Situation == cloud.Hazardous:
+	case emptied(t, "source_ranges") && t.Situation == contract.Hazardous:
 		return repair{update("--source-ranges="), "If the code or a module sets the range, remove it there, or the next apply puts it back.", true}
 	case emptied(t, "destination_ranges") && outbound:
 		return repair{command: update("--destination-ranges=" + everyIPv4), only: true}
@@ -144,7 +144,7 @@ func pointlessSources(q *inquiry, f *firewall) {
 	if len(f.Allowed) > 0 && !f.Disabled {
 		severity, consequence = critical, "the rule is open to the world"
 	}
-	q.note(cloud.Note{
+	q.note(contract.Note{
 		Path: []string{"source_ranges"}, Severity: severity, State: q.State.Get("source_ranges"), Live: value.Strings(f.SourceRanges),
 		Message: consequence + ": a source range that covers every address makes its source tags and accounts pointless",
 	})

@@ -6,7 +6,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
@@ -14,30 +14,30 @@ const providerIssues = "https://github.com/hashicorp/terraform-provider-google/i
 
 // trouble is the evidence behind a finding, with what Terraform's files say of its resource.
 type trouble struct {
-	*cloud.Case
+	*contract.Case
 	subject *fields.Subject
 }
 
 func (t trouble) mismatchIn(field string) bool {
-	return t.Situation == cloud.Mismatched && t.Field == field
+	return t.Situation == contract.Mismatched && t.Field == field
 }
 
 // differs reports a field that is not as it is wanted.
 func (t trouble) differs() bool {
-	return t.Situation == cloud.Drifted || t.Situation == cloud.Mismatched
+	return t.Situation == contract.Drifted || t.Situation == contract.Mismatched
 }
 
 // quotable reports whether a command may, and can, hold the wanted value.
 func (t trouble) quotable() bool { return t.differs() && t.Want.WhollyKnown() && !t.Sensitive }
 
-func (t trouble) apply(warning string, flags ...string) *cloud.Fix {
-	return &cloud.Fix{Command: t.Terraform.Apply(append(flags, "-target="+t.Object.Address)...), Warning: sentences(warning, t.Terraform.Caveat)}
+func (t trouble) apply(warning string, flags ...string) *contract.Fix {
+	return &contract.Fix{Command: t.Terraform.Apply(append(flags, "-target="+t.Object.Address)...), Warning: sentences(warning, t.Terraform.Caveat)}
 }
 
 // knownFault is a provider fault that a case in testdata reproduces.
 type knownFault struct {
 	fits func(trouble) bool
-	cloud.Cause
+	contract.Cause
 	// passing marks a fault that a second apply cures.
 	passing bool
 }
@@ -49,12 +49,12 @@ type repair struct {
 	only bool
 }
 
-func (s *session) Diagnose(c *cloud.Case, subject *fields.Subject) (*cloud.Cause, *cloud.Fix) {
+func (s *session) Diagnose(c *contract.Case, subject *fields.Subject) (*contract.Cause, *contract.Fix) {
 	return types()[c.Object.Type].diagnose(s, trouble{c, subject})
 }
 
-func (t *resourceType[L]) diagnose(s *session, tr trouble) (*cloud.Cause, *cloud.Fix) {
-	var cause *cloud.Cause
+func (t *resourceType[L]) diagnose(s *session, tr trouble) (*contract.Cause, *contract.Fix) {
+	var cause *contract.Cause
 	passing := false
 	faults := append(slices.Clip(t.faults), emptiedLabelFault)
 	if i := slices.IndexFunc(faults, func(fault knownFault) bool { return fault.fits(tr) }); i >= 0 {
@@ -65,7 +65,7 @@ func (t *resourceType[L]) diagnose(s *session, tr trouble) (*cloud.Cause, *cloud
 		byHand = t.repair(s, tr)
 	}
 	fix := chooseFix(tr, byHand, passing || tr.ParentReplaced)
-	if t.immutable && tr.Situation == cloud.Drifted && tr.Outlook == cloud.PlansIt { // a plan does not show every difference
+	if t.immutable && tr.Situation == contract.Drifted && tr.Outlook == contract.PlansIt { // a plan does not show every difference
 		fix = tr.apply(disruptions[fields.Replaces], "-replace="+tr.Object.Address)
 	}
 	if tr.Resource != "" {
@@ -75,32 +75,32 @@ func (t *resourceType[L]) diagnose(s *session, tr trouble) (*cloud.Cause, *cloud
 }
 
 // chooseFix gives an apply only where that is known to work. An apply that has just failed is not, unless its fault passes.
-func chooseFix(t trouble, byHand repair, passing bool) *cloud.Fix {
+func chooseFix(t trouble, byHand repair, passing bool) *contract.Fix {
 	switch {
 	case byHand.only:
-		return &cloud.Fix{Command: byHand.command, Warning: byHand.warning}
-	case t.Situation == cloud.Hazardous, t.Situation == cloud.Unapplied:
-		return &cloud.Fix{}
-	case t.Situation == cloud.Unimported:
-		return &cloud.Fix{Warning: "If no import or moved block waits for its apply, add one: Terraform would try to create it a second time."}
-	case t.Situation == cloud.Survived:
-		return &cloud.Fix{Command: byHand.command, Warning: "Terraform no longer knows this resource. Check that it is unused before you delete it."}
-	case t.Situation == cloud.Stale:
+		return &contract.Fix{Command: byHand.command, Warning: byHand.warning}
+	case t.Situation == contract.Hazardous, t.Situation == contract.Unapplied:
+		return &contract.Fix{}
+	case t.Situation == contract.Unimported:
+		return &contract.Fix{Warning: "If no import or moved block waits for its apply, add one: Terraform would try to create it a second time."}
+	case t.Situation == contract.Survived:
+		return &contract.Fix{Command: byHand.command, Warning: "Terraform no longer knows this resource. Check that it is unused before you delete it."}
+	case t.Situation == contract.Stale:
 		return t.apply("", "-refresh-only")
-	case t.Situation == cloud.Gone:
+	case t.Situation == contract.Gone:
 		return t.apply("This creates a new resource, without the data or grants of the old one.")
-	case t.Situation == cloud.Widened && byHand.command == "":
-		return &cloud.Fix{Warning: "Remove the grant that has no condition, and then apply. An apply alone leaves it in place."}
-	case t.Situation == cloud.Widened:
+	case t.Situation == contract.Widened && byHand.command == "":
+		return &contract.Fix{Warning: "Remove the grant that has no condition, and then apply. An apply alone leaves it in place."}
+	case t.Situation == contract.Widened:
 		fix := t.apply("An apply alone leaves the wider grant in place. Check that nothing else is meant to give it.")
 		fix.Command = byHand.command + " && " + fix.Command
 		return fix
-	case t.Outlook == cloud.PlansIt && (t.Situation != cloud.Mismatched || passing):
+	case t.Outlook == contract.PlansIt && (t.Situation != contract.Mismatched || passing):
 		return t.apply(disruptions[t.Disruption])
 	case byHand.command != "":
-		return &cloud.Fix{Command: byHand.command, Warning: byHand.warning}
+		return &contract.Fix{Command: byHand.command, Warning: byHand.warning}
 	default:
-		return &cloud.Fix{Warning: whyNoFix(t)}
+		return &contract.Fix{Warning: whyNoFix(t)}
 	}
 }
 
@@ -111,9 +111,9 @@ var disruptions = map[fields.Disruption]string{
 
 func whyNoFix(t trouble) string {
 	switch t.Outlook {
-	case cloud.MayPlanIt:
+	case contract.MayPlanIt:
 		return "An apply puts this back only if the code sets " + t.Field + ". Otherwise it plans nothing, and takes the change into state. Audit with the code to know which."
-	case cloud.PlansNothing:
+	case contract.PlansNothing:
 		return "No fix is known: an apply would not put this back. Change it in the console, or replace the resource with -replace, which destroys it first."
 	default:
 		return "No fix is known. The apply did not do this, and may well not a second time. If it reported no error, change it in the console."

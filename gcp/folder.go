@@ -5,9 +5,9 @@ import (
 
 	"google.golang.org/api/cloudresourcemanager/v3"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 type folder = cloudresourcemanager.Folder
@@ -29,10 +29,10 @@ func locateFolder(given value.Value) (string, error) {
 func folderType() auditedType {
 	return &resourceType[folder]{
 		name: "google_folder", keys: []string{"name"},
-		identify: func(_ *session, values value.Value) (cloud.Identity, error) {
+		identify: func(_ *session, values value.Value) (contract.Identity, error) {
 			return identity(locateFolder(values.Get("name")))
 		},
-		read: func(s *session, id cloud.Identity, _ value.Value) (*folder, error) {
+		read: func(s *session, id contract.Identity, _ value.Value) (*folder, error) {
 			found, err := folders.find(s, id.Resource)
 			if found == nil || found.State == "DELETE_REQUESTED" {
 				return nil, err
@@ -50,7 +50,7 @@ func folderType() auditedType {
 			fields.Excused(fields.TerraformOnly, "deletion_protection"),
 		},
 		repair: func(s *session, t trouble) repair {
-			if found, _ := folders.find(s, t.Resource); t.Situation != cloud.Gone || found == nil {
+			if found, _ := folders.find(s, t.Resource); t.Situation != contract.Gone || found == nil {
 				return repair{}
 			}
 			return repair{"gcloud resource-manager folders undelete " + shortName(t.Resource), "Google allows this for 30 days after the deletion.", true}

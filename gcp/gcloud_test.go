@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
-	"github.com/driftaudit/driftaudit/internal/tofutest"
 )
 
 // runGcloud runs a printed command. CI does not install gcloud, so there the test skips.

@@ -17,7 +17,7 @@ import (
 	"google.golang.org/api/option"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/googleauth"
 	"github.com/driftaudit/driftaudit/internal/tf"
 )
@@ -67,7 +67,7 @@ func newCallPolicy(options Options) (*callPolicy, error) {
 }
 
 func (policy *callPolicy) cloud() *auditor.Cloud {
-	provider := &cloud.Provider{Types: map[string]cloud.Type{}, Code: reading{}, Open: func() cloud.Session {
+	provider := &contract.Provider{Types: map[string]contract.Type{}, Code: reading{}, Open: func() contract.Session {
 		return newSession(newClients(&transport{callPolicy: policy}), policy.concurrency)
 	}}
 	for name, audited := range types() {

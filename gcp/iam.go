@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // claimed is a live policy, with the part of it that one resource claims.
 type claimed struct {
 	*policy
-	*cloud.Claim
+	*contract.Claim
 	projectNumber string // set where the policy may hold Google's agents for its project
 }
 
@@ -22,7 +22,7 @@ type claimed struct {
 type iamForm struct {
 	suffix string
 	keys   []string
-	claim  func(value.Value) (*cloud.Claim, error)
+	claim  func(value.Value) (*contract.Claim, error)
 	row    fields.Row[*claimed]
 }
 
@@ -48,14 +48,14 @@ func iamTypes() []auditedType {
 func iamType(parent iamParent, form iamForm) auditedType {
 	return &resourceType[claimed]{
 		name: parent.prefix + form.suffix, keys: slices.Concat(parent.keys, form.keys),
-		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+		identify: func(s *session, values value.Value) (contract.Identity, error) {
 			name, hangsOn, err := parent.locate(s, values)
 			claim, claimErr := form.claim(values)
 			if err = cmp.Or(err, claimErr); err != nil {
-				return cloud.Identity{}, err
+				return contract.Identity{}, err
 			}
 			claim.Policy = name
-			id := cloud.Identity{Resource: name, Key: name + form.suffix + " " + claim.Role, HangsOn: []string{hangsOn}, Claim: claim}
+			id := contract.Identity{Resource: name, Key: name + form.suffix + " " + claim.Role, HangsOn: []string{hangsOn}, Claim: claim}
 			for _, grant := range claim.Grants {
 				if email, ok := strings.CutPrefix(grant.Member, "serviceAccount:"); ok {
 					id.HangsOn = append(id.HangsOn, accountKey(email))
@@ -66,7 +66,7 @@ func iamType(parent iamParent, form iamForm) auditedType {
 			}
 			return id, nil
 		},
-		read: func(s *session, id cloud.Identity, _ value.Value) (*claimed, error) {
+		read: func(s *session, id contract.Identity, _ value.Value) (*claimed, error) {
 			held, err := parent.read(s, id)
 			if held == nil {
 				return nil, err
@@ -77,8 +77,8 @@ func iamType(parent iamParent, form iamForm) auditedType {
 		rows:    []fields.Row[*claimed]{form.row},
 		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "etag")},
 		remarks: unseenEvictions, faults: grantFaults, repair: parent.repair,
-		remains: func(c *claimed, _ value.Value) (bool, []cloud.Grant) {
-			held := slices.DeleteFunc(slices.Clone(c.Grants), func(grant cloud.Grant) bool { return !c.holds(grant) })
+		remains: func(c *claimed, _ value.Value) (bool, []contract.Grant) {
+			held := slices.DeleteFunc(slices.Clone(c.Grants), func(grant contract.Grant) bool { return !c.holds(grant) })
 			return len(held) > 0, held
 		},
 	}
@@ -90,7 +90,7 @@ func withProjectNumber(s *session, c *claimed) (*claimed, error) {
 		return c, nil
 	}
 	project, err := projects.required(s, c.Policy)
-	if errors.Is(err, cloud.ErrPending) {
+	if errors.Is(err, contract.ErrPending) {
 		return nil, err
 	}
 	c.projectNumber = shortName(project.Name)
@@ -99,30 +99,30 @@ func withProjectNumber(s *session, c *claimed) (*claimed, error) {
 
 var errNoClaim = errors.New("its role, condition or members are missing")
 
-func claimRoleFor(values value.Value, members ...string) (*cloud.Claim, error) {
+func claimRoleFor(values value.Value, members ...string) (*contract.Claim, error) {
 	role, condition := values.Get("role"), values.At("condition", "0")
 	if !role.Set() || condition.Kind() != value.KindAbsent && !condition.WhollyKnown() {
 		return nil, errNoClaim
 	}
-	claim := &cloud.Claim{Role: conditionalRole(role.Text(), condition.Get("title").Text(), condition.Get("expression").Text())}
+	claim := &contract.Claim{Role: conditionalRole(role.Text(), condition.Get("title").Text(), condition.Get("expression").Text())}
 	if claim.Role != role.Text() {
 		claim.Bare = role.Text()
 	}
 	for _, member := range members {
-		claim.Grants = append(claim.Grants, cloud.Grant{Role: claim.Role, Member: canonicalMember(member)})
+		claim.Grants = append(claim.Grants, contract.Grant{Role: claim.Role, Member: canonicalMember(member)})
 		claim.BareSeverity = max(claim.BareSeverity, gradeExtraGrant(member, role.Text(), ""))
 	}
 	return claim, nil
 }
 
-func claimMember(values value.Value) (*cloud.Claim, error) {
+func claimMember(values value.Value) (*contract.Claim, error) {
 	if !values.Get("member").Set() {
 		return nil, errNoClaim
 	}
 	return claimRoleFor(values, values.Get("member").Text())
 }
 
-func claimRole(values value.Value) (*cloud.Claim, error) {
+func claimRole(values value.Value) (*contract.Claim, error) {
 	claim, err := claimRoleFor(values, values.Get("members").Texts()...)
 	if err != nil || !values.Get("members").Known() {
 		return nil, errNoClaim
@@ -131,12 +131,12 @@ func claimRole(values value.Value) (*cloud.Claim, error) {
 	return claim, nil
 }
 
-func claimPolicy(values value.Value) (*cloud.Claim, error) {
+func claimPolicy(values value.Value) (*contract.Claim, error) {
 	wanted, err := parsePolicy([]byte(values.Get("policy_data").Text()))
 	if err != nil || !values.Get("policy_data").Known() {
 		return nil, cmp.Or(err, errNoClaim)
 	}
-	return &cloud.Claim{Authoritative: true, Grants: wanted.grants()}, nil
+	return &contract.Claim{Authoritative: true, Grants: wanted.grants()}, nil
 }
 
 func heldMember(c *claimed) value.Value {
@@ -237,6 +237,6 @@ func lossHint(c *claimed, lost string) string {
 // unseenEvictions notes what no audit after the fact can see: whom a new authoritative resource removed.
 func unseenEvictions(q *inquiry, c *claimed) {
 	if q.Created && !q.Before.Set() && c.Authoritative && strings.Count(c.Policy, "/") == 1 {
-		q.note(cloud.Note{Severity: info, Message: "this new resource is authoritative, so it removed any earlier holders that it does not list, and no plan showed them"})
+		q.note(contract.Note{Severity: info, Message: "this new resource is authoritative, so it removed any earlier holders that it does not list, and no plan showed them"})
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"google.golang.org/api/cloudresourcemanager/v3"
 	"google.golang.org/api/iap/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Below version 3, a policy's conditions vanish and its roles are renamed.
@@ -27,7 +27,7 @@ type iamParent struct {
 }
 
 // read returns nil where the policy's resource is gone. IAM and IAP say so in words that name nothing, or with a denial, so the resource's own API is asked.
-func (p iamParent) read(s *session, id cloud.Identity) (*policy, error) {
+func (p iamParent) read(s *session, id contract.Identity) (*policy, error) {
 	held, err := p.policies.find(s, id.Resource)
 	if !notFound(err) && !forbidden(err) {
 		return held, err
@@ -42,7 +42,7 @@ func (p iamParent) read(s *session, id cloud.Identity) (*policy, error) {
 			gone, parentErr = serviceAccounts.gone(s, id.Resource)
 		}
 	}
-	if gone || errors.Is(parentErr, cloud.ErrPending) {
+	if gone || errors.Is(parentErr, contract.ErrPending) {
 		return nil, parentErr
 	}
 	return nil, err

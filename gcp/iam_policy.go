@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 // policy is an IAM policy, which four APIs and Terraform's policy_data all write alike.
@@ -92,7 +92,7 @@ func canonicalMember(member string) string {
 	return kind + ":" + strings.ToLower(id)
 }
 
-func (p *policy) holds(grant cloud.Grant) bool {
+func (p *policy) holds(grant contract.Grant) bool {
 	_, ok := p.members[grant.Role][grant.Member]
 	return ok
 }
@@ -106,11 +106,11 @@ func (p *policy) holders(role string) []string {
 	return members
 }
 
-func (p *policy) grants() []cloud.Grant {
-	var all []cloud.Grant
+func (p *policy) grants() []contract.Grant {
+	var all []contract.Grant
 	for role, members := range p.members {
 		for member := range members {
-			all = append(all, cloud.Grant{Role: role, Member: member})
+			all = append(all, contract.Grant{Role: role, Member: member})
 		}
 	}
 	return all

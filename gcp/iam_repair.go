@@ -6,10 +6,10 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
-var grantFaults = []knownFault{{fits: func(t trouble) bool { return t.ParentReplaced && strings.Contains(t.Resource, "/instances/") }, Cause: cloud.Cause{
+var grantFaults = []knownFault{{fits: func(t trouble) bool { return t.ParentReplaced && strings.Contains(t.Resource, "/instances/") }, Cause: contract.Cause{
 	Summary:    "A VM's grants die with it. They refer to it by name, which did not change, so the plan left them alone.",
 	Issue:      providerIssues + "5727",
 	Workaround: "A second apply cures it. To prevent it, give the grant a replace_triggered_by on the VM's instance_id.",
@@ -25,7 +25,7 @@ func (p iamParent) repair(s *session, t trouble) repair {
 	}
 	role, extra, lacking := t.Claim.Role, t.Extra, t.Lacking
 	switch {
-	case t.Situation == cloud.Widened:
+	case t.Situation == contract.Widened:
 		role = t.Claim.Bare
 	case t.Claim.Bare != "" || !t.quotable():
 		return repair{}

@@ -10,9 +10,9 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 const instanceTypeName = "google_compute_instance"
@@ -97,7 +97,7 @@ func instanceType() *resourceType[vm] {
 	}
 }
 
-func readVM(s *session, id cloud.Identity, state value.Value) (*vm, error) {
+func readVM(s *session, id contract.Identity, state value.Value) (*vm, error) {
 	v := &vm{name: id.Resource}
 	if source := state.At("boot_disk", "0", "source"); source.Set() {
 		if v.bootDiskName, v.bootDiskErr = s.locateDisk(id.Resource, source.Text()); v.bootDiskErr == nil {
@@ -186,7 +186,7 @@ func renamedMachineType(q *inquiry, v *vm) {
 	}
 	held := shortName(v.MachineType)
 	if strings.Contains(written.Text(), "custom-") && !strings.Contains(held, "custom-") && machineType.Same(q.lookups, written, value.String(held)) {
-		q.note(cloud.Note{
+		q.note(contract.Note{
 			Path: []string{"machine_type"}, Severity: low, Caveat: caveat, AboutChange: true,
 			Intent: written, State: q.State.Get("machine_type"), Live: value.String(held),
 			Message: "Google knows this custom machine type by a predefined name, so every apply will stop the VM to change it; write that name instead",

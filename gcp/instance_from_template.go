@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 const fromTemplateTypeName = "google_compute_instance_from_template"
@@ -34,7 +34,7 @@ func instanceFromTemplateType() auditedType {
 	return t
 }
 
-func readVMAndTemplate(s *session, id cloud.Identity, state value.Value) (*vm, error) {
+func readVMAndTemplate(s *session, id contract.Identity, state value.Value) (*vm, error) {
 	var template *instanceTemplate
 	var templateErr error
 	if source := state.Get("source_instance_template"); source.Set() {
@@ -159,7 +159,7 @@ func templateRemarks(q *inquiry, v *vm) {
 	}
 	m := orEmpty(v.template.Properties)
 	if lost := len(m.NetworkInterfaces) - len(v.NetworkInterfaces); lost > 0 && !inheritsBlock(q.Subject, "network_interface") {
-		q.note(cloud.Note{
+		q.note(contract.Note{
 			Path: []string{"network_interface"}, Severity: low, AboutChange: true,
 			Message: fmt.Sprintf("the VM lacks %d of its template's interfaces: a network_interface block replaces them all", lost),
 		})
@@ -167,7 +167,7 @@ func templateRemarks(q *inquiry, v *vm) {
 	held := metadataMap(v.Metadata)
 	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(metadataMap(m.Metadata))), func(key string) bool { _, ok := held[key]; return ok })
 	if len(lost) > 0 && !inheritsArgument(q.Subject, "metadata") {
-		q.note(cloud.Note{
+		q.note(contract.Note{
 			Path: []string{"metadata"}, Severity: info, AboutChange: true,
 			Message: "the VM lacks its template's " + fields.Enumerate(lost) + ": its own metadata replaces all of the template's",
 		})

@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
-var droppedAccountFault = knownFault{fits: accountWasDropped, Cause: cloud.Cause{
+var droppedAccountFault = knownFault{fits: accountWasDropped, Cause: contract.Cause{
 	Summary: "The provider leaves out a service_account block whose scopes are empty, and then hides that from every plan.",
 	Issue:   providerIssues + "13807", FixedIn: "5.36.0",
 	Workaround: `Upgrade the provider, or set scopes = ["cloud-platform"].`,
@@ -28,7 +28,7 @@ func repairInstance(s *session, t trouble) repair {
 	on := func(verb string, flags ...string) string { return gcloud(t.Resource, "instances "+verb, flags...) }
 	live, _ := instances.find(s, t.Resource)
 	switch inMetadata := t.Field == "metadata."+t.Key; {
-	case t.Situation == cloud.Survived:
+	case t.Situation == contract.Survived:
 		return repair{command: on("delete")}
 	case live == nil || !t.differs():
 		return repair{}

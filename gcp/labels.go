@@ -3,9 +3,9 @@ package gcp
 import (
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // labels audits a resource's labels. From provider 5 on, Terraform owns only the keys that it set.
@@ -45,9 +45,9 @@ func emptiedLabels(s *fields.Subject) (asks []fields.Ask) {
 
 var emptiedLabelFault = knownFault{
 	fits: func(t trouble) bool {
-		return t.Situation == cloud.Mismatched && strings.HasPrefix(t.Field, "labels.") && t.Want.Set() && t.Want.Text() == "" && t.Got.Set()
+		return t.Situation == contract.Mismatched && strings.HasPrefix(t.Field, "labels.") && t.Want.Set() && t.Want.Text() == "" && t.Got.Set()
 	},
-	Cause: cloud.Cause{
+	Cause: contract.Cause{
 		Summary:    "The provider takes a label whose value becomes empty for one that has not changed.",
 		Issue:      providerIssues + "16750",
 		Workaround: "Remove the label in one apply and add it in the next, or give it a value.",

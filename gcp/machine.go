@@ -9,7 +9,7 @@ import (
 	"google.golang.org/api/compute/v1"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // machine is what VMs and templates have in common.

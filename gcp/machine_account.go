@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 var accountPath = []string{"service_account", "0", "email"}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // segment returns one part of a resource name: of projects/P/zones/Z, 1 is P and 3 is Z.
@@ -108,15 +108,15 @@ func (s *session) locate(values value.Value, where place, kind, attribute string
 }
 
 // byName identifies a Compute resource that has a name attribute.
-func byName(where place, kind string) func(*session, value.Value) (cloud.Identity, error) {
-	return func(s *session, values value.Value) (cloud.Identity, error) {
+func byName(where place, kind string) func(*session, value.Value) (contract.Identity, error) {
+	return func(s *session, values value.Value) (contract.Identity, error) {
 		if err := checkName(values.Get("name").Text(), 1); err != nil {
-			return cloud.Identity{}, err
+			return contract.Identity{}, err
 		}
 		return identity(s.locate(values, where, kind, "name"))
 	}
 }
 
-func identity(name string, err error) (cloud.Identity, error) {
-	return cloud.Identity{Resource: name, Key: name}, err
+func identity(name string, err error) (contract.Identity, error) {
+	return contract.Identity{Resource: name, Key: name}, err
 }

@@ -6,9 +6,9 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 type (
@@ -64,7 +64,7 @@ func networkType() auditedType {
 			fields.Excused(fields.InputOnly, "params"),
 			fields.Excused(fields.TerraformOnly, "delete_default_routes_on_create delete_bgp_always_compare_med"),
 		},
-		faults: []knownFault{{fits: func(t trouble) bool { return t.mismatchIn("bgp_always_compare_med") && t.Got.True() }, Cause: cloud.Cause{
+		faults: []knownFault{{fits: func(t trouble) bool { return t.mismatchIn("bgp_always_compare_med") && t.Got.True() }, Cause: contract.Cause{
 			Summary: "The provider leaves false out of its update, so the setting stays true however often it is applied.",
 			Issue:   "https://github.com/GoogleCloudPlatform/magic-modules/pull/14424", FixedIn: "6.43.0",
 			Workaround: "Upgrade the provider, or turn it off with gcloud.",

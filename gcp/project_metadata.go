@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 var computeProjects = &collection[compute.Project]{
@@ -23,22 +23,22 @@ var computeProjects = &collection[compute.Project]{
 	},
 }
 
-func (s *session) identifyProjectPart(values value.Value, part string) (cloud.Identity, error) {
+func (s *session) identifyProjectPart(values value.Value, part string) (contract.Identity, error) {
 	project, err := s.withProjectID("projects/"+shortName(values.Get("project").Text()), 2)
-	return cloud.Identity{Resource: project, Key: project + "/" + part}, err
+	return contract.Identity{Resource: project, Key: project + "/" + part}, err
 }
 
 func projectMetadataType() auditedType {
 	return &resourceType[compute.Project]{
 		name: "google_compute_project_metadata", keys: []string{"project"},
-		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+		identify: func(s *session, values value.Value) (contract.Identity, error) {
 			return s.identifyProjectPart(values, "metadata")
 		},
 		read: from(computeProjects), access: []access{computeProjects.access}, missing: medium,
 		rows: []fields.Row[*compute.Project]{
 			metadata(func(p *compute.Project) *compute.Metadata { return p.CommonInstanceMetadata }, nil),
 		},
-		remains: func(p *compute.Project, destroyed value.Value) (bool, []cloud.Grant) {
+		remains: func(p *compute.Project, destroyed value.Value) (bool, []contract.Grant) {
 			held := metadataMap(p.CommonInstanceMetadata)
 			if !destroyed.Get("metadata").Known() { // its values are not stored, and destroying it clears every key
 				return len(held) > 0, nil

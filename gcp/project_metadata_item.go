@@ -1,9 +1,9 @@
 package gcp
 
 import (
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 type metadataItem struct{ key, value string }
@@ -11,13 +11,13 @@ type metadataItem struct{ key, value string }
 func projectMetadataItemType() auditedType {
 	return &resourceType[metadataItem]{
 		name: "google_compute_project_metadata_item", keys: []string{"project", "key"},
-		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+		identify: func(s *session, values value.Value) (contract.Identity, error) {
 			if err := checkName(values.Get("key").Text(), 1); err != nil {
-				return cloud.Identity{}, err
+				return contract.Identity{}, err
 			}
 			return s.identifyProjectPart(values, "metadata/"+values.Get("key").Text())
 		},
-		read: func(s *session, id cloud.Identity, _ value.Value) (*metadataItem, error) {
+		read: func(s *session, id contract.Identity, _ value.Value) (*metadataItem, error) {
 			project, err := computeProjects.required(s, id.Resource)
 			if text, ok := metadataMap(project.CommonInstanceMetadata)[shortName(id.Key)]; ok {
 				return &metadataItem{shortName(id.Key), text}, nil

@@ -10,9 +10,9 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/tofutest"
 )
 
 // notRefreshed lists what Google returns and the provider copies from the code instead. There the auditor sees more than Terraform.

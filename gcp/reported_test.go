@@ -3,7 +3,7 @@ package gcp_test
 import (
 	"testing"
 
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
 )
 

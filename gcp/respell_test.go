@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 )
 
 // spellings lists, for a path in one resource's state, ways to write the same thing.

@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/api/iam/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 var serviceAccounts = &collection[iam.ServiceAccount]{
@@ -42,10 +42,10 @@ func emailOf(account, project string) string {
 func serviceAccountType() auditedType {
 	return &resourceType[iam.ServiceAccount]{
 		name: "google_service_account", keys: []string{"project", "account_id", "email"},
-		identify: func(s *session, values value.Value) (cloud.Identity, error) {
+		identify: func(s *session, values value.Value) (contract.Identity, error) {
 			email := strings.ToLower(cmp.Or(values.Get("email").Text(), emailOf(values.Get("account_id").Text(), values.Get("project").Text())))
 			name, err := s.withProjectID("projects/"+values.Get("project").Text()+"/serviceAccounts/"+email, 4)
-			return cloud.Identity{Resource: name, Key: accountKey(email)}, err
+			return contract.Identity{Resource: name, Key: accountKey(email)}, err
 		},
 		read: from(serviceAccounts), access: []access{serviceAccounts.access}, missing: high,
 		rows: []fields.Row[*iam.ServiceAccount]{

@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// session implements cloud.Session.
+// session implements contract.Session.
 type session struct {
 	clients     *clients
 	concurrency int
@@ -32,19 +32,19 @@ func (s *session) Fetch(ctx context.Context) {
 	tasks.Wait()
 }
 
-func (s *session) Identify(resourceType string, values value.Value) (cloud.Identity, error) {
+func (s *session) Identify(resourceType string, values value.Value) (contract.Identity, error) {
 	return types()[resourceType].identifyIn(s, values)
 }
 
-func (s *session) Expect(resourceType string, id cloud.Identity, values value.Value) {
+func (s *session) Expect(resourceType string, id contract.Identity, values value.Value) {
 	_, _, _ = s.Remains(resourceType, id, values) // asking is what notes the reads
 }
 
-func (s *session) Inspect(resourceType string, id cloud.Identity, subject *fields.Subject, visitor fields.Visitor) (cloud.Inspection, error) {
-	return guarded(func() (cloud.Inspection, error) { return types()[resourceType].inspect(s, id, subject, visitor) })
+func (s *session) Inspect(resourceType string, id contract.Identity, subject *fields.Subject, visitor fields.Visitor) (contract.Inspection, error) {
+	return guarded(func() (contract.Inspection, error) { return types()[resourceType].inspect(s, id, subject, visitor) })
 }
 
-func (s *session) Remains(resourceType string, id cloud.Identity, values value.Value) (remains bool, held []cloud.Grant, err error) {
+func (s *session) Remains(resourceType string, id contract.Identity, values value.Value) (remains bool, held []contract.Grant, err error) {
 	remains, err = guarded(func() (bool, error) {
 		remains, held, err = types()[resourceType].remainsIn(s, id, values)
 		return remains, err

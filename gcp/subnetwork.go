@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 type (
@@ -91,12 +91,12 @@ func subnetworkType() auditedType {
 }
 
 var subnetworkFaults = []knownFault{
-	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) && t.Want.True() }, Cause: cloud.Cause{
+	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) && t.Want.True() }, Cause: contract.Cause{
 		Summary: "The provider hides a new log_config block from the plan unless enable_flow_logs is set too.",
 		Issue:   providerIssues + "21950", FixedIn: "6.28.0",
 		Workaround: "Upgrade the provider, or set enable_flow_logs = true.",
 	}},
-	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) }, Cause: cloud.Cause{
+	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) }, Cause: contract.Cause{
 		Summary: "enable_flow_logs is computed, so deleting log_config plans no change and the logs stay on.",
 		Issue:   providerIssues + "22289", FixedIn: "7.0.0",
 		Workaround: "Set enable_flow_logs = false, or turn the logs off with gcloud.",

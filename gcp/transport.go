@@ -18,7 +18,7 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/api/googleapi"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // types lists every audited type by its Terraform name.
@@ -37,16 +37,16 @@ type resourceType[L any] struct {
 	name string
 	// keys are the attributes that identify reads. needs are any others that read looks at.
 	keys, needs []string
-	identify    func(*session, value.Value) (cloud.Identity, error)
+	identify    func(*session, value.Value) (contract.Identity, error)
 	// read returns nil for a resource that is gone. It asks for all that it needs before it gives up on any.
-	read    func(s *session, id cloud.Identity, state value.Value) (*L, error)
+	read    func(s *session, id contract.Identity, state value.Value) (*L, error)
 	access  []access
 	missing fields.Severity
 
 	rows    []fields.Row[*L]
 	excused [][]fields.Coverage
 	omitted fields.Omissions
-	// presence is as in cloud.Type.
+	// presence is as in contract.Type.
 	presence string
 
 	// faults are tried in order.
@@ -60,7 +60,7 @@ type resourceType[L any] struct {
 	// remarks adds hazards, violations and warnings.
 	remarks func(*inquiry, *L)
 	// remains is for a type that is only a part of what read returns.
-	remains func(live *L, destroyed value.Value) (bool, []cloud.Grant)
+	remains func(live *L, destroyed value.Value) (bool, []contract.Grant)
 
 	prepare   sync.Once
 	complete  func(written value.Value) value.Value
@@ -69,14 +69,14 @@ type resourceType[L any] struct {
 
 // auditedType is a resourceType without its live form.
 type auditedType interface {
-	attributes() cloud.Type
+	attributes() contract.Type
 	describe() description
 	audits(argument string) bool
 	completed(written value.Value) value.Value
-	identifyIn(*session, value.Value) (cloud.Identity, error)
-	diagnose(*session, trouble) (*cloud.Cause, *cloud.Fix)
-	inspect(*session, cloud.Identity, *fields.Subject, fields.Visitor) (cloud.Inspection, error)
-	remainsIn(*session, cloud.Identity, value.Value) (bool, []cloud.Grant, error)
+	identifyIn(*session, value.Value) (contract.Identity, error)
+	diagnose(*session, trouble) (*contract.Cause, *contract.Fix)
+	inspect(*session, contract.Identity, *fields.Subject, fields.Visitor) (contract.Inspection, error)
+	remainsIn(*session, contract.Identity, value.Value) (bool, []contract.Grant, error)
 }
 
 // description is what the coverage and permissions pages are made from.
@@ -93,19 +93,19 @@ type description struct {
 type inquiry struct {
 	*fields.Subject
 	*lookups
-	cloud.Inspection
+	contract.Inspection
 	visitor fields.Visitor
 }
 
-func (q *inquiry) note(note cloud.Note) { q.Notes = append(q.Notes, note) }
+func (q *inquiry) note(note contract.Note) { q.Notes = append(q.Notes, note) }
 
 // from is the read of a type that is one item of one collection.
-func from[L any](c *collection[L]) func(*session, cloud.Identity, value.Value) (*L, error) {
-	return func(s *session, id cloud.Identity, _ value.Value) (*L, error) { return c.find(s, id.Resource) }
+func from[L any](c *collection[L]) func(*session, contract.Identity, value.Value) (*L, error) {
+	return func(s *session, id contract.Identity, _ value.Value) (*L, error) { return c.find(s, id.Resource) }
 }
 
-func (t *resourceType[L]) attributes() cloud.Type {
-	return cloud.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs), Missing: t.missing, Presence: t.presence, Computes: t.omitted.Computes}
+func (t *resourceType[L]) attributes() contract.Type {
+	return contract.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs), Missing: t.missing, Presence: t.presence, Computes: t.omitted.Computes}
 }
 
 func (t *resourceType[L]) describe() description {
@@ -135,17 +135,17 @@ func (t *resourceType[L]) completed(written value.Value) value.Value {
 	return t.prepared().complete(written)
 }
 
-func (t *resourceType[L]) identifyIn(s *session, values value.Value) (cloud.Identity, error) {
+func (t *resourceType[L]) identifyIn(s *session, values value.Value) (contract.Identity, error) {
 	return t.identify(s, values)
 }
 
-func (t *resourceType[L]) inspect(s *session, id cloud.Identity, subject *fields.Subject, visitor fields.Visitor) (cloud.Inspection, error) {
+func (t *resourceType[L]) inspect(s *session, id contract.Identity, subject *fields.Subject, visitor fields.Visitor) (contract.Inspection, error) {
 	live, err := t.read(s, id, subject.State)
 	if err != nil {
-		return cloud.Inspection{}, err
+		return contract.Inspection{}, err
 	}
 	if live == nil {
-		return cloud.Inspection{Gone: t.missing}, nil
+		return contract.Inspection{Gone: t.missing}, nil
 	}
 	q := &inquiry{Subject: subject, lookups: &lookups{session: s, resource: id.Resource}, visitor: visitor}
 	if t.remarks != nil {
@@ -170,7 +170,7 @@ func (t *resourceType[L]) allAsks(subject *fields.Subject, live *L) []fields.Ask
 	return asks
 }
 
-func (t *resourceType[L]) remainsIn(s *session, id cloud.Identity, destroyed value.Value) (bool, []cloud.Grant, error) {
+func (t *resourceType[L]) remainsIn(s *session, id contract.Identity, destroyed value.Value) (bool, []contract.Grant, error) {
 	live, err := t.read(s, id, destroyed)
 	if live == nil || t.remains == nil {
 		return live != nil, nil, err

@@ -12,7 +12,7 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf"
 )
@@ -21,11 +21,11 @@ import (
 type sweep struct {
 	session  *session
 	managed  func(key string) bool
-	strays   []cloud.Stray
+	strays   []contract.Stray
 	failures []error
 }
 
-func (s *session) Unmanaged(near []string, managed func(key string) bool) ([]cloud.Stray, []error) {
+func (s *session) Unmanaged(near []string, managed func(key string) bool) ([]contract.Stray, []error) {
 	found := &sweep{session: s, managed: managed}
 	others := map[string]bool{}
 	for _, name := range near {
@@ -57,13 +57,13 @@ func (s *sweep) project(name string) {
 	sweepFor(s, firewalls, name, strayFirewall)
 }
 
-func sweepFor[T any](found *sweep, c *collection[T], parent string, describe func(*T) cloud.Stray) {
+func sweepFor[T any](found *sweep, c *collection[T], parent string, describe func(*T) contract.Stray) {
 	listed, err := c.all(found.session, parent)
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		if found.managed(name) {
 			continue
 		}
-		stray, malformed := guarded(func() (cloud.Stray, error) { return describe(listed[name]), nil })
+		stray, malformed := guarded(func() (contract.Stray, error) { return describe(listed[name]), nil })
 		if err = cmp.Or(err, malformed); malformed != nil {
 			continue
 		}
@@ -92,8 +92,8 @@ func terraformName(name string) string {
 	return name
 }
 
-func strayInstance(i *compute.Instance) cloud.Stray {
-	stray := cloud.Stray{Type: instanceTypeName, Severity: medium, Message: "this VM is in no state"}
+func strayInstance(i *compute.Instance) contract.Stray {
+	stray := contract.Stray{Type: instanceTypeName, Severity: medium, Message: "this VM is in no state"}
 	if slices.ContainsFunc(i.NetworkInterfaces, func(n *nic) bool { return len(n.AccessConfigs)+len(n.Ipv6AccessConfigs) > 0 }) {
 		stray.Severity, stray.Message = high, "this VM is in no state, and has a public address"
 	}
@@ -116,8 +116,8 @@ var generatedByGKE = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(gke-.+-[0-9a-f]{8}-[a-z]+$|k8s-fw-|k8s2-[0-9a-z]{8}-|gkegw1-)`)
 })
 
-func strayFirewall(f *firewall) cloud.Stray {
-	stray := cloud.Stray{Type: firewallTypeName, Severity: low, Message: "this rule is in no state"}
+func strayFirewall(f *firewall) contract.Stray {
+	stray := contract.Stray{Type: firewallTypeName, Severity: low, Message: "this rule is in no state"}
 	if len(f.Allowed) > 0 && !f.Disabled {
 		stray.Severity = medium
 		stray.Message += ", and allows " + fields.Enumerate(allowed(f))
@@ -139,6 +139,6 @@ func strayFirewall(f *firewall) cloud.Stray {
 	return stray
 }
 
-func strayWorkload(w *workloadSummary) cloud.Stray {
-	return cloud.Stray{Type: workloadTypeName, Severity: medium, Message: fmt.Sprintf("the workload %q is in no state", w.GetDisplayName())}
+func strayWorkload(w *workloadSummary) contract.Stray {
+	return contract.Stray{Type: workloadTypeName, Severity: medium, Message: fmt.Sprintf("the workload %q is in no state", w.GetDisplayName())}
 }

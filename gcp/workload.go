@@ -14,9 +14,9 @@ import (
 	"google.golang.org/api/assuredworkloads/v1"
 	"google.golang.org/api/option"
 
-	"github.com/driftaudit/driftaudit/internal/cloud"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 const workloadTypeName = "google_assured_workloads_workload"
@@ -107,8 +107,8 @@ func workloadType() auditedType {
 			unresolvedViolations(q)
 		},
 		faults: []knownFault{{fits: func(t trouble) bool {
-			return t.Situation == cloud.Hazardous && t.Field == "partner" && t.Want.Text() == "PARTNER_UNSPECIFIED"
-		}, Cause: cloud.Cause{
+			return t.Situation == contract.Hazardous && t.Field == "partner" && t.Want.Text() == "PARTNER_UNSPECIFIED"
+		}, Cause: contract.Cause{
 			Summary:    "The API leaves PARTNER_UNSPECIFIED out of its answer, and the provider takes that for a change that needs a new workload.",
 			Issue:      "https://github.com/GoogleCloudPlatform/cloud-foundation-fabric/issues/4124",
 			Workaround: "Leave the partner argument out.",
@@ -116,18 +116,18 @@ func workloadType() auditedType {
 	}
 }
 
-func identifyWorkload(_ *session, values value.Value) (cloud.Identity, error) {
+func identifyWorkload(_ *session, values value.Value) (contract.Identity, error) {
 	location := values.Get("location").Text()
 	name := "organizations/" + shortName(values.Get("organization").Text()) + "/locations/" + location + "/workloads/" + shortName(values.Get("name").Text())
 	if strings.ContainsAny(location, ".:@") { // it becomes a part of the host's name
-		return cloud.Identity{}, errors.New("its location is not valid")
+		return contract.Identity{}, errors.New("its location is not valid")
 	}
 	return identity(name, checkName(name, 6))
 }
 
-func readWorkload(s *session, id cloud.Identity, _ value.Value) (*workload, error) {
+func readWorkload(s *session, id contract.Identity, _ value.Value) (*workload, error) {
 	listed, err := workloadLists.find(s, id.Resource)
-	if listed == nil && !errors.Is(err, cloud.ErrPending) {
+	if listed == nil && !errors.Is(err, contract.ErrPending) {
 		return nil, err
 	}
 	_, _ = violations.all(s, id.Resource) // noted now, to be read beside the workload
@@ -190,7 +190,7 @@ func replacementHazards(q *inquiry, w *workload) {
 			written, caveat = planned, ""
 		}
 		if held := value.String(argument.held); written.Set() && written.Text() != argument.held && argument.same.Same(q.lookups, written, held) {
-			q.note(cloud.Note{
+			q.note(contract.Note{
 				Path: []string{argument.name}, Severity: high, Caveat: caveat, AboutChange: true,
 				Intent: written, State: q.State.Get(argument.name), Live: held,
 				Message: "the workload is as asked, but Google spells its " + argument.name + " otherwise, so the next plan would destroy and recreate it",
@@ -207,7 +207,7 @@ func unresolvedViolations(q *inquiry) {
 	q.visitor.Unreadable("violations", err)
 	for name, v := range all {
 		if v.State == "UNRESOLVED" {
-			q.note(cloud.Note{
+			q.note(contract.Note{
 				Violation: shortName(name), Severity: info,
 				Message: "unresolved violation: " + strings.Join(slices.DeleteFunc([]string{v.Category, v.Description, v.ResourceName}, func(part string) bool { return part == "" }), "; "),
 			})

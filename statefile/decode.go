@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/pretty"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 var errBinaryPlan = errors.New("it is a binary plan; run `terraform show -json` on it, and give the result to --plan")

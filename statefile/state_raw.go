@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // lenient decodes a T, and notes a value of the wrong type instead of failing,

@@ -2,7 +2,7 @@ package statefile
 
 import (
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // shownValues is the state as `terraform show -json` writes it.

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/output"
-	"github.com/driftaudit/driftaudit/internal/watch"
 )
 
 type acceptFlags struct {
@@ -78,7 +78,7 @@ func (f *acceptFlags) run(cmd *cobra.Command, ids []string) error {
 	if err != nil {
 		return err
 	}
-	watcher, err := watch.New(cfg, watch.Options{Endpoint: f.endpoint})
+	watcher, err := alerting.New(cfg, alerting.Options{Endpoint: f.endpoint})
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/driftaudit/driftaudit/internal/audittest"
-	"github.com/driftaudit/driftaudit/internal/tofutest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 )
 
 // absorb does what a refresh does to the state of addStack.

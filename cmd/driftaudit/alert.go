@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftaudit/driftaudit/internal/alerting/notify"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/notify"
 	"github.com/driftaudit/driftaudit/internal/output"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/watch"
 )
 
 // alertFlags makes one audit part of an unattended job.
@@ -31,8 +31,8 @@ func (f *shardFlag) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar((*string)(f), "shard", "", "audit only share `I/N` of the stacks, with I from 0 to N-1")
 }
 
-func (f shardFlag) parse() (watch.Shard, error) {
-	shard, err := watch.ParseShard(string(f))
+func (f shardFlag) parse() (alerting.Shard, error) {
+	shard, err := alerting.ParseShard(string(f))
 	if err != nil {
 		return shard, fmt.Errorf("--shard: %w", err)
 	}
@@ -63,7 +63,7 @@ func (f *auditFlags) watch(ctx context.Context, cfg *config.Config, options audi
 	if f.configFile == "" {
 		return shard.Run(ctx, options)
 	}
-	watcher, err := watch.New(cfg, watch.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
+	watcher, err := alerting.New(cfg, alerting.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
 	if err != nil {
 		return nil, err
 	}

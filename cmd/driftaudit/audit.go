@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/runner"
+	"github.com/driftaudit/driftaudit/internal/stacks"
 )
 
 // auditFlags says what to audit, and how.
@@ -108,7 +108,7 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 	if cmd.Flags().Changed("changed-by") {
 		cfg.ChangedBy = f.changedBy
 	}
-	stacks, err := runner.New(cfg, runner.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
+	stacks, err := stacks.New(cfg, stacks.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/driftaudit/driftaudit/internal/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 )
 
 var releasedProgram = flag.String("released-program", "", "write the stores in testdata/stores/9aa6504 anew, with this build of that release")

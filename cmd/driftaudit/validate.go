@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftaudit/driftaudit/internal/backend"
 	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 	"github.com/driftaudit/driftaudit/internal/output"
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 

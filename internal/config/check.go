@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/driftaudit/driftaudit/internal/safeurl"
+	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 )
 
 // check reports the faults that a value's type does not rule out. A value that failed

@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/pattern"
+	"github.com/driftaudit/driftaudit/internal/lib/pattern"
 )
 
 // Patterns is a list of patterns for stack names, in which only * is special.

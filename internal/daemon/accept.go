@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/watch"
 )
 
 const maxAcceptRequest = 64 << 10
@@ -53,7 +53,7 @@ func (d *Daemon) serveRevoke(w http.ResponseWriter, r *http.Request) {
 }
 
 // answerChange also asks for an audit, which brings the page up to date and sends the alerts.
-func (d *Daemon) answerChange(w http.ResponseWriter, done watch.Accepted, err error) {
+func (d *Daemon) answerChange(w http.ResponseWriter, done alerting.Accepted, err error) {
 	if len(done.Findings) > 0 {
 		d.request()
 	}
@@ -62,7 +62,7 @@ func (d *Daemon) answerChange(w http.ResponseWriter, done watch.Accepted, err er
 
 func answerWith[T any](w http.ResponseWriter, body T, err error) {
 	switch {
-	case errors.As(err, &watch.Refusal{}):
+	case errors.As(err, &alerting.Refusal{}):
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusInternalServerError)

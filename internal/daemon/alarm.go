@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/history"
-	"github.com/driftaudit/driftaudit/internal/notify"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
+	"github.com/driftaudit/driftaudit/internal/alerting/notify"
 )
 
 // alarmStack is the stack that an alert about the daemon itself names.

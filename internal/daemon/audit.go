@@ -9,7 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/watch"
+	"github.com/driftaudit/driftaudit/internal/alerting"
 )
 
 // maxLogged is how many unchecked things one audit logs. The status page has them all.
@@ -37,7 +37,7 @@ func (d *Daemon) audit(ctx context.Context, s *setup) {
 	d.deadline.Store(&deadline)
 	defer d.deadline.Store(nil)
 
-	result := &watch.Result{}
+	result := &alerting.Result{}
 	err := d.survive(func() error {
 		preparing, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()

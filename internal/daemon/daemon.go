@@ -14,9 +14,9 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/driftaudit/driftaudit/internal/alerting"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/runner"
-	"github.com/driftaudit/driftaudit/internal/watch"
+	"github.com/driftaudit/driftaudit/internal/stacks"
 )
 
 // shutdownTimeout is under the ten seconds after which Cloud Run and Docker kill a process.
@@ -26,7 +26,7 @@ const shutdownTimeout = 8 * time.Second
 type Options struct {
 	ConfigFile string
 	Endpoint   string
-	Shard      watch.Shard
+	Shard      alerting.Shard
 	Log        *zap.Logger
 	// Reload asks for the configuration to be read again.
 	Reload <-chan os.Signal
@@ -53,8 +53,8 @@ type Daemon struct {
 // setup is everything that is built from one reading of the configuration.
 type setup struct {
 	config   *config.Config
-	runner   *runner.Runner
-	watcher  *watch.Watcher
+	runner   *stacks.Runner
+	watcher  *alerting.Watcher
 	couriers []*courier
 	stop     context.CancelFunc
 }
@@ -80,10 +80,10 @@ func (d *Daemon) load() (*setup, error) {
 		return nil, err
 	}
 	loaded := &setup{config: cfg}
-	if loaded.runner, err = runner.New(cfg, runner.Options{Endpoint: d.options.Endpoint, OnRequest: d.metrics.countRequest}); err != nil {
+	if loaded.runner, err = stacks.New(cfg, stacks.Options{Endpoint: d.options.Endpoint, OnRequest: d.metrics.countRequest}); err != nil {
 		return nil, err
 	}
-	loaded.watcher, err = watch.New(cfg, watch.Options{ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
+	loaded.watcher, err = alerting.New(cfg, alerting.Options{ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
 	return loaded, err
 }
 

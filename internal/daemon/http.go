@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 
-	"github.com/driftaudit/driftaudit/internal/safeurl"
+	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 	"github.com/driftaudit/driftaudit/internal/statuspage"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/history"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
 )
 
 type metrics struct {

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/statuspage"
-	"github.com/driftaudit/driftaudit/internal/watch"
 )
 
 const (
@@ -59,7 +59,7 @@ func (s *status) setProblem(topic, summary string, err error) {
 }
 
 // setResult shows an audit, and returns the report that it replaces.
-func (s *status) setResult(result *watch.Result, schedule config.Schedule) *auditor.Report {
+func (s *status) setResult(result *alerting.Result, schedule config.Schedule) *auditor.Report {
 	next := describe(result)
 	sample := statuspage.Sample{Time: next.AuditedAt, Findings: map[auditor.Severity]int{}, Unchecked: len(result.Report.Unchecked)}
 	for _, finding := range openFindings(&next) {
@@ -78,7 +78,7 @@ func openFindings(snapshot *statuspage.Snapshot) []auditor.Finding {
 	return slices.Concat(snapshot.Report.Findings, snapshot.Undecided)
 }
 
-func describe(result *watch.Result) statuspage.Snapshot {
+func describe(result *alerting.Result) statuspage.Snapshot {
 	snapshot := statuspage.Snapshot{Report: result.Report, AuditedAt: time.Now(), FirstSeen: map[string]time.Time{}}
 	reported := map[string]bool{}
 	for i := range result.Report.Findings {

@@ -3,7 +3,7 @@ package fields
 import (
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Block is a row for a block that appears at most once. Leaving it out is leaving out all its attributes.

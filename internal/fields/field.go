@@ -3,7 +3,7 @@ package fields
 import (
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Field is a row for one attribute.

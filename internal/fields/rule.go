@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Severity grades a difference by its consequence.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Row is one line of the table of a resource whose live form is an L.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // asTyped converts what was written to the type of the live value, as Terraform does with "true" or 22.

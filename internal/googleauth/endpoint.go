@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/safeurl"
+	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 )
 
 // NewClient returns a client that follows no redirect, so that a token goes only where it was sent.

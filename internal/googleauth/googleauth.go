@@ -17,7 +17,7 @@ import (
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/impersonate"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 // IAP and service account policies cannot be read with a narrower scope.

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Path is an address in parts: any calls of modules, and then perhaps a resource.

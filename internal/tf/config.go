@@ -1,6 +1,6 @@
 package tf
 
-import "github.com/driftaudit/driftaudit/internal/value"
+import "github.com/driftaudit/driftaudit/internal/tf/value"
 
 // Configuration is what was written, as far as a plan's JSON shows it: constants and references.
 type Configuration struct{ Root *Module }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Digest stands for a value in the store. It is keyed by the state's lineage, a random id that only those

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // State is one snapshot of a Terraform state.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 func everything(string) bool { return true }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // declareAll evaluates every managed resource, and accounts for each that only state has.

@@ -19,7 +19,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // The limits. Past one of the first three a value is unknown; past any other the evaluation fails.

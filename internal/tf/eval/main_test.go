@@ -6,12 +6,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/eval"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/tofutest"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 

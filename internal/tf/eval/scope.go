@@ -13,7 +13,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // scope is one instance of a module, with the values that have been worked out in it.

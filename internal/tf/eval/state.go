@@ -9,7 +9,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
-	"github.com/driftaudit/driftaudit/internal/value"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // stateIndex holds a state's objects under the addresses that they have once the code's moved blocks are applied.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 const maxFileSize = 16 << 20

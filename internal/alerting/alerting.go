@@ -1,0 +1,113 @@
+// Package alerting joins one audit to the alert history. The daemon and the one-shot command share it.
+package alerting
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
+	"github.com/driftaudit/driftaudit/internal/alerting/notify"
+	"github.com/driftaudit/driftaudit/internal/alerting/store"
+	"github.com/driftaudit/driftaudit/internal/config"
+)
+
+const (
+	parallelRecords = 16
+	// storeTimeout bounds the reading of all records, and again their writing.
+	storeTimeout = 2 * time.Minute
+	// maxAudits bounds how often a run with a plan starts over for another that has one too.
+	maxAudits = 5
+)
+
+// Options is what the command line adds to a configuration.
+type Options struct {
+	ConfigFile, Endpoint string
+	// Select holds the names that the run is limited to, if it is.
+	Select []string
+	Shard  Shard
+	// Notify records each audit and queues its alerts. Without it the store is only read.
+	Notify bool
+}
+
+// Watcher audits with one configuration's history.
+type Watcher struct {
+	Destinations []*notify.Destination
+
+	config  *config.Config
+	options Options
+	archive history.Archive
+}
+
+// New does no I/O.
+func New(cfg *config.Config, options Options) (*Watcher, error) {
+	opened, err := store.Open(cfg.Store, options.Endpoint)
+	if err != nil {
+		return nil, err
+	}
+	destinations, err := notify.Destinations(cfg)
+	return &Watcher{Destinations: destinations, config: cfg, options: options, archive: history.Archive{Store: opened}}, err
+}
+
+// Result is what an audit found and recorded.
+type Result struct {
+	Report *auditor.Report
+	// Records are those that the audit wrote, as it left them.
+	Records []*history.Record
+	// StoreErr says what could not be read or written. The report stands, and the other stacks are recorded.
+	StoreErr error
+}
+
+// Audit runs the auditor with each stack's stored intent, and with Notify records the result.
+// Whatever it has not read by the deadline, unless that is zero, is unchecked. It delivers nothing.
+func (w *Watcher) Audit(ctx context.Context, options auditor.Options, deadline time.Time) (*Result, error) {
+	for audits := 1; ; audits++ {
+		before := w.recall(ctx, options)
+		report, err := w.run(ctx, before.options, deadline)
+		if err != nil {
+			return nil, err
+		}
+		w.offerAcceptance(report, before)
+		result := &Result{Report: report}
+		if w.options.Notify {
+			result.Records, err = w.record(ctx, before, report)
+		}
+		if errors.Is(err, history.ErrMemoryChanged) && audits < maxAudits {
+			continue
+		}
+		// A stack without its stored intent may look clean and not be.
+		for _, failure := range before.failures {
+			report.Unchecked = append(report.Unchecked, auditor.Unchecked{Stack: failure.stack, Reason: failure.err.Error()})
+			report.Complete, err = false, errors.Join(err, failure.err)
+		}
+		result.StoreErr = err
+		return result, ctx.Err()
+	}
+}
+
+func (w *Watcher) run(ctx context.Context, options auditor.Options, deadline time.Time) (*auditor.Report, error) {
+	if !deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+	}
+	return w.options.Shard.Run(ctx, options)
+}
+
+// inParallel calls load for every name, whether or not some fail.
+func inParallel(names []string, load func(name string) (*history.Record, error)) ([]*history.Record, []error) {
+	records, errs := make([]*history.Record, len(names)), make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(parallelRecords)
+	for i, name := range names {
+		group.Go(func() error {
+			records[i], errs[i] = load(name)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return records, errs
+}

@@ -1,0 +1,77 @@
+package notify
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
+)
+
+// maxWebhookEvents is the size of a request's events. Many servers refuse a body over 1 MB.
+const maxWebhookEvents = 900_000
+
+type webhookBody struct {
+	Version int               `json:"version"`
+	Events  []json.RawMessage `json:"events"`
+}
+
+type webhookEvent struct {
+	ID        string          `json:"id"`
+	Status    history.Status  `json:"status"`
+	Reason    history.Reason  `json:"reason"`
+	Time      time.Time       `json:"time"`
+	FirstSeen time.Time       `json:"first_seen"`
+	Finding   auditor.Finding `json:"finding"`
+}
+
+type webhook struct {
+	signer *standardwebhooks.Webhook // nil without a secret
+}
+
+// compose never mixes the events of two runs, so that a request that is
+// tried again, even by a later run, has the same body and the same id.
+func (w webhook) compose(delivery history.Delivery) ([]message, error) {
+	var messages []message
+	for rest := delivery.Events; len(rest) > 0; {
+		body := webhookBody{Version: 1}
+		var ids []string
+		size := 0
+		for _, e := range rest {
+			encoded, err := json.Marshal(webhookEvent{e.ID, e.Status, e.Reason, e.Time, e.Since, e.Finding})
+			if err != nil {
+				return nil, err
+			}
+			if size += len(encoded); len(ids) > 0 && (size > maxWebhookEvents || !e.Time.Equal(rest[0].Time)) {
+				break
+			}
+			body.Events, ids = append(body.Events, encoded), append(ids, e.ID)
+		}
+		encoded, err := json.Marshal(body)
+		if err != nil {
+			return nil, err
+		}
+		messages = append(messages, message{encoded, rest[:len(ids)], w.sign("msg_"+history.Digest(ids...), encoded)})
+		rest = rest[len(ids):]
+	}
+	return messages, nil
+}
+
+// sign stamps each attempt anew, since receivers refuse an old timestamp.
+func (w webhook) sign(id string, body []byte) func(http.Header) error {
+	return func(header http.Header) error {
+		now := time.Now()
+		header.Set(standardwebhooks.HeaderWebhookID, id)
+		header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+		if w.signer == nil {
+			return nil
+		}
+		signature, err := w.signer.Sign(id, now, body)
+		header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+		return err
+	}
+}

@@ -1,0 +1,224 @@
+package backend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+// DirOptions completes what a folder's code says about its state.
+type DirOptions struct {
+	Workspace     string   // the default is TF_WORKSPACE, then the one selected in the folder
+	BackendConfig []string // NAME=VALUE or a file, as for `terraform init -backend-config`
+}
+
+// FromDir finds the state that Terraform would use in dir, and returns it with any
+// warnings. It reads only local files. Where they disagree, it fails and does not guess.
+func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
+	folder, problems := load.ReadFolder(dir, "terraform", "backend")
+	blocks, misplaced := backendBlocks(folder)
+	if err := load.Summarize(append(problems, misplaced...)); err != nil {
+		return nil, nil, err
+	}
+	block := &hclsyntax.Block{Type: "local", TypeRange: hcl.Range{Filename: filepath.ToSlash(dir)}, Body: &hclsyntax.Body{}}
+	if len(blocks) > 0 {
+		block = blocks[len(blocks)-1]
+	} else if len(d.BackendConfig) > 0 {
+		return nil, nil, fmt.Errorf("%s: --backend-config is given, but the folder has no backend block", dir)
+	}
+	fail := func(err error) (*Source, []string, error) {
+		return nil, nil, errors.New(load.At(block.TypeRange, "%v", err).String())
+	}
+
+	code, flags := newDecoder(backendOf(block)), newDecoder(backendOf(block))
+	if code.schema == nil {
+		return fail(unsupported(code.backend))
+	}
+	code.body("", block.Body)
+	for _, entry := range d.BackendConfig {
+		flags.backendConfig(entry, dir)
+	}
+	if err := load.Summarize(append(code.faults, flags.faults...)); err != nil {
+		return nil, nil, err
+	}
+	if err := code.complete(flags, dir, len(blocks) == 0); err != nil {
+		return fail(err)
+	}
+	source, err := code.locate(dir, d.Workspace, o)
+	if err != nil {
+		return fail(fmt.Errorf("%s: %w", title(code.backend), err))
+	}
+	code.checkExclusive()
+	var warnings []string
+	for _, doubt := range append(code.doubts, flags.doubts...) {
+		warnings = append(warnings, doubt.String())
+	}
+	return source, warnings, nil
+}
+
+func unsupported(backend string) error {
+	if hint := suggestBackend(backend); hint != "" && !isBackend(backend) {
+		return fmt.Errorf("there is no %.40q backend%s", backend, hint)
+	}
+	return fmt.Errorf("%s is not supported; %s", title(backend), pullAdvice)
+}
+
+// backendConfig takes in one value of --backend-config.
+func (d *decoder) backendConfig(entry, dir string) {
+	name, text, isPair := strings.Cut(entry, "=")
+	if name = strings.TrimSpace(name); !isPair || !hclsyntax.ValidIdentifier(name) {
+		// Terraform looks in the folder, and a shell completes names from the working directory.
+		if inDir := (settings{dir: dir}).path(entry); exists(inDir) || !exists(entry) {
+			entry = inDir
+		}
+		if isPair && !exists(entry) {
+			d.fault(hcl.Range{Filename: "--backend-config"}, "a value is neither NAME=VALUE nor a file")
+			return
+		}
+		body, problems := load.Values(entry)
+		if d.faults = append(d.faults, problems...); len(problems) == 0 {
+			d.body("", body)
+		}
+		return
+	}
+	where := hcl.Range{Filename: "--backend-config"}
+	switch literal := cty.StringVal(text); {
+	case !d.knows("", name, where):
+	case text == "" && d.schema.arguments[name] == kindText:
+		d.set[name] = argument{literal, where} // clears what the code sets
+	case d.schema.arguments[name] == kindText:
+		d.value(name, literal, where)
+	default:
+		d.expression(name, load.Unquoted(&hclsyntax.LiteralValueExpr{Val: literal, SrcRange: where}), where)
+	}
+}
+
+// complete adds to the code's arguments those of --backend-config, which win, and those
+// that `terraform init` recorded, which fill gaps.
+func (d *decoder) complete(flags *decoder, dir string, noBlock bool) error {
+	maps.Copy(d.set, flags.set)
+	recorded, err := readInitialised(dir)
+	if recorded == nil {
+		return err
+	}
+	if recorded.backend != d.backend {
+		written := "has " + title(d.backend)
+		if noBlock {
+			written = "has no backend block"
+		}
+		return fmt.Errorf("the code %s, but the folder was initialised with %s; run `terraform init`, or give the state to --state", written, title(recorded.backend))
+	}
+	var overridden, gap string
+	for _, name := range d.schema.locating {
+		ours, given := d.set[name]
+		given = given && ours.value.IsKnown()
+		_, flagged := flags.set[name]
+		theirs, wasSet := recorded.set[name]
+		switch {
+		case !given && wasSet && noBlock:
+			return errors.New("the code has no backend block, but the folder was initialised with one; run `terraform init`, or give the state to --state")
+		case !given && wasSet:
+			gap = cmp.Or(gap, name)
+		case !given || ours.text() == theirs.text():
+		case flagged:
+			overridden = name
+		default:
+			return fmt.Errorf("%s is %s in the code, but was %s when the folder was initialised; run `terraform init`, or choose with --backend-config %s=…",
+				name, ours.shown(), theirs.shown(), name)
+		}
+	}
+	if overridden != "" && gap != "" {
+		return fmt.Errorf("--backend-config changes %s from what the folder was initialised with, so %s is in doubt; give that too", overridden, gap)
+	}
+	if overridden == "" { // otherwise what was recorded, credentials included, is for another state
+		d.fillFrom(recorded)
+	}
+	return nil
+}
+
+func (d *decoder) fillFrom(recorded *decoder) {
+	maps.DeleteFunc(d.set, func(_ string, a argument) bool { return !a.value.IsKnown() })
+	for name, theirs := range recorded.set {
+		if _, given := d.set[name]; !given {
+			d.set[name] = theirs
+		}
+	}
+}
+
+func (a argument) text() string {
+	if a.value.IsNull() {
+		return ""
+	}
+	return a.value.AsString()
+}
+
+// shown writes a locating argument for a message.
+func (a argument) shown() string {
+	switch text := a.text(); {
+	case text == "":
+		return "unset"
+	case strings.Contains(text, "://"):
+		return "a URL" // which can hold credentials
+	default:
+		return fmt.Sprintf("%.200q", text)
+	}
+}
+
+func (d *decoder) locate(dir, workspace string, o Options) (*Source, error) {
+	s := settings{values: map[string]cty.Value{}, dir: dir}
+	for _, name := range slices.Sorted(maps.Keys(d.set)) {
+		if s.values[name] = d.set[name].value; !s.values[name].IsKnown() {
+			return nil, fmt.Errorf("%s is not a constant; give it with --backend-config, or run `tofu init` in the folder", name)
+		}
+	}
+	workspace, err := selectedWorkspace(dir, workspace)
+	if err != nil {
+		return nil, err
+	}
+	source, err := d.schema.open(s, workspace, o)
+	if err != nil {
+		return nil, err
+	}
+	source.block, source.Workspace = s, workspace
+	switch named := s.text("workspaces.name") != ""; {
+	case d.backend == "remote" && named: // it is "default" in a local run, and the name in a remote one
+		source.Workspace = ""
+	case named:
+		source.Workspace = source.key
+	}
+	return source, nil
+}
+
+// SameAs reports whether two results of FromDir are one state, reached in one way.
+// Their names do not tell: a name leaves out the query, the endpoint and the lock table.
+func (s *Source) SameAs(other *Source) bool {
+	return s.Name() == other.Name() && maps.EqualFunc(s.block.values, other.block.values, cty.Value.RawEquals)
+}
+
+func selectedWorkspace(dir, given string) (string, error) {
+	workspace := cmp.Or(given, os.Getenv("TF_WORKSPACE"))
+	if workspace == "" {
+		selected, err := textfile.Read(filepath.Join(load.DataDir(dir), "environment"), maxSecretFileSize)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		workspace = cmp.Or(strings.TrimSpace(string(selected)), defaultWorkspace)
+	}
+	if strings.ContainsAny(workspace, "/\\\n"+wildcards) || workspace == "." || workspace == ".." {
+		return "", fmt.Errorf("%.80q is not the name of a workspace", workspace)
+	}
+	return workspace, nil
+}
