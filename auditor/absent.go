@@ -1,7 +1,6 @@
 package auditor
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
@@ -15,54 +14,46 @@ func (p *pass) collectAbsent(s *stack, planned func(address string) bool) {
 		return
 	}
 	for _, declared := range s.evaluation.Declared {
-		if _, supported := s.provider.Types[declared.Type]; supported && declared.StateAddress == "" && !planned(declared.Address) {
+		if s.audits(declared.Type) && declared.StateAddress == "" && !planned(declared.Address) {
 			p.items = append(p.items, &item{Object: &declared.Object, stack: s, declared: declared, absent: true})
 		}
 	}
 }
 
-// identifyAbsent leaves the item without an identity where the code does not give one, and the cloud is then not asked.
-func (p *pass) identifyAbsent(it *item) error {
+// identifyAbsent gives no identity where the code does not give one, and the cloud is then not asked.
+func (it *item) identifyAbsent(cloud contract.Reader) contract.Identity {
 	values, _ := it.values()
-	if !values.Known() {
-		return nil
+	if !values.Known() || slices.ContainsFunc(it.kind().Keys, func(key string) bool { return values.Get(key).Kind() == value.KindUnknown }) {
+		return contract.Identity{}
 	}
-	keys := it.stack.provider.Types[it.Type].Keys
-	if slices.ContainsFunc(keys, func(key string) bool { return values.Get(key).Kind() == value.KindUnknown }) {
-		return nil
+	id, err := cloud.Identify(it.Type, values)
+	if err != nil {
+		return contract.Identity{}
 	}
-	id, err := p.session(it).Identify(it.Type, values)
-	if err == nil {
-		it.id = id
-		p.session(it).Expect(it.Type, id, value.Null)
-	}
-	if errors.Is(err, contract.ErrPending) {
-		return err
-	}
-	return nil
+	return id
 }
 
 // heldInCloud is false where the cloud cannot be asked.
 func (j *judging) heldInCloud() (bool, error) {
-	if j.id.Key == "" {
+	if j.item.id.Key == "" {
 		return false, nil
 	}
-	remains, grants, err := j.session(j.item).Remains(j.Type, j.id, value.Null)
-	if j.id.Claim != nil {
-		return len(grants) == len(j.id.Claim.Grants), err
+	remains, grants, err := j.cloud.Remains(j.item.Type, j.item.id, value.Null)
+	if j.item.id.Claim != nil {
+		return len(grants) == len(j.item.id.Claim.Grants), err
 	}
 	return remains, err
 }
 
 func (j *judging) judgeAbsent() (err error) {
-	values, _ := j.values()
-	kind := j.stack.provider.Types[j.Type]
+	values, _ := j.item.values()
+	kind := j.item.kind()
 	if j.inCloud, err = j.heldInCloud(); err != nil {
 		return err
 	}
-	f := j.newFinding(Missing, "", "")
-	f.ID = findingID(j.subject, kind.Presence, "") // the id that it had while state still held it
-	if e := j.earlierFinding(func(e *earlier) bool { return e.Field != conditionField && j.stack.saysGone(e.Finding) }); e != nil {
+	f := j.item.newFinding(Missing, "", "")
+	f.ID = findingID(j.item.subject, kind.Presence, "") // the id that it had while state still held it
+	if e := j.item.earlierFinding(func(e *earlier) bool { return e.Field != conditionField && j.stack.saysGone(e.Finding) }); e != nil {
 		f.ID, f.Fingerprint = e.ID, e.Fingerprint
 	}
 	f.Severity, f.Basis, f.State, f.note.OnCode = severityOf(kind.Missing), FromCode, value.Null.JSON(), true
@@ -76,10 +67,10 @@ func (j *judging) judgeAbsent() (err error) {
 	case waits:
 		f.Severity, f.Basis, evidence.Situation = Info, AwaitingApply, contract.Unapplied
 		f.Message = "the code declares it, and state does not have it; " + awaitingApply
-	case j.id.Key != "":
+	case j.item.id.Key != "":
 		f.Live = value.Null.JSON()
 		f.explain("the code declares it, and neither state nor the cloud has it", caveat)
-	case j.declared.Imported:
+	case j.item.declared.Imported:
 		f.Severity, evidence.Situation = Info, contract.Unimported
 		f.explain("the code imports it, and state does not have it yet; the cloud was not asked", "it waits to be imported")
 	default:

@@ -29,7 +29,7 @@ func (p *pass) report() *Report {
 			f.IgnoreReason, f.Accepted = acceptance.Reason, true
 			r.Ignored = append(r.Ignored, f.Finding)
 			r.Summary.Accepted++
-		} else if rule := p.ignoredBy(&f.Finding); rule != nil {
+		} else if rule := p.options.ignoredBy(&f.Finding); rule != nil {
 			f.IgnoreReason = rule.Reason
 			r.Ignored = append(r.Ignored, f.Finding)
 		} else {

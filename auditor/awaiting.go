@@ -48,7 +48,7 @@ func (j *judging) awaitsApply(id, argument string, fromCode bool) bool {
 	var since time.Time
 	if last := j.stack.lastCode(); last != nil && fromCode && j.stack.plan == nil {
 		var seen bool
-		if since, seen = last.Departures[id]; !seen && last.knew(j.Address, argument) {
+		if since, seen = last.Departures[id]; !seen && last.knew(j.item.Address, argument) {
 			since = time.Now().UTC()
 		}
 	}

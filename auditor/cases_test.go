@@ -102,10 +102,12 @@ var recordedVerdicts = map[string]verdicts{
 
 func TestRecordedCases(t *testing.T) {
 	dirs, err := filepath.Glob("../testdata/cases/*")
-	if err != nil || len(dirs) != len(recordedVerdicts) {
+	if err != nil || len(dirs) < len(recordedVerdicts) {
 		t.Fatalf("%d cases and %d verdicts (%v)", len(dirs), len(recordedVerdicts), err)
 	}
-	for name, want := range recordedVerdicts {
+	for _, dir := range dirs {
+		name := filepath.Base(dir)
+		want, exact := recordedVerdicts[name] // without them, its expected.json alone decides
 		for label, mode := range map[string]struct {
 			audittest.Mode
 			want []string
@@ -114,7 +116,9 @@ func TestRecordedCases(t *testing.T) {
 				s := audittest.Case(t, name)
 				s.Cloud.PageSize = 2
 				report := s.Audit(mode.Mode)
-				expect(t, report, mode.want...)
+				if exact {
+					expect(t, report, mode.want...)
+				}
 				checkRecordedExpectation(t, s, label, report)
 			})
 		}

@@ -2,6 +2,7 @@ package auditor
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
@@ -9,13 +10,13 @@ import (
 
 // weighEffects adds what each firewall finding does to traffic, and lets that set its severity.
 func (p *pass) weighEffects(ctx context.Context) {
-	bySession := map[contract.Session][]*finding{}
+	byProvider := map[*contract.Provider][]*finding{}
 	for _, f := range p.findings() {
 		if f.evidence != nil && f.Severity != Info {
-			bySession[f.session] = append(bySession[f.session], f)
+			byProvider[f.provider] = append(byProvider[f.provider], f)
 		}
 	}
-	if len(bySession) == 0 {
+	if len(byProvider) == 0 {
 		return
 	}
 	secret := map[string]bool{}
@@ -28,38 +29,33 @@ func (p *pass) weighEffects(ctx context.Context) {
 	for _, resources := range p.neighbourhoods() {
 		near = append(near, resources...)
 	}
-	for round := 0; round < maxRounds && len(bySession) > 0; round++ {
-		p.sessions.fetch(ctx)
-		for session, findings := range bySession {
-			cases := make([]*contract.Case, len(findings))
-			for i, f := range findings {
+	providers := slices.Collect(maps.Keys(byProvider))
+	untilAnswered(ctx, p.sessions, providers, func(provider *contract.Provider) *contract.Provider { return provider },
+		func(provider *contract.Provider, cloud contract.Reader) ([]*contract.GradedEffect, error) {
+			cases := make([]*contract.Case, len(byProvider[provider]))
+			for i, f := range byProvider[provider] {
 				cases[i] = f.evidence
 			}
-			if effects, err := session.Effects(cases, near, secret); err == nil {
-				for i, f := range findings {
-					f.setEffect(effects[i])
-				}
-				delete(bySession, session)
+			return cloud.Effects(cases, near, secret), nil
+		},
+		func(provider *contract.Provider, effects []*contract.GradedEffect, err error) {
+			for i, effect := range effects {
+				byProvider[provider][i].setEffect(effect)
 			}
-		}
-	}
+			if err != nil {
+				p.warn("the effects on traffic are not shown: " + err.Error())
+			}
+		})
 }
 
-func (f *finding) setEffect(effect *contract.Effect) {
+func (f *finding) setEffect(effect *contract.GradedEffect) {
 	if effect == nil {
 		return
 	}
-	convert := func(flows []contract.Traffic) (converted []Traffic) {
-		for _, flow := range flows {
-			converted = append(converted, Traffic(flow))
-		}
-		return converted
-	}
+	flow := func(t contract.Traffic) Traffic { return Traffic(t) }
 	f.Effect = &Effect{
-		Summary: effect.Summary, NewlyAllowed: convert(effect.NewlyAllowed), NewlyBlocked: convert(effect.NewlyBlocked), InstanceCount: effect.InstanceCount,
-	}
-	for _, instance := range effect.Instances {
-		f.Effect.Instances = append(f.Effect.Instances, Instance(instance))
+		effect.Summary, converted(effect.NewlyAllowed, flow), converted(effect.NewlyBlocked, flow),
+		converted(effect.Instances, func(i contract.Instance) Instance { return Instance(i) }), effect.InstanceCount,
 	}
 	// A hazard or a whole rule has a grade of its own, which only exposure to the world overrules.
 	if graded := severityOf(effect.Severity); f.Kind != Hazard && (f.Field != "" || graded == Critical) {
@@ -67,26 +63,33 @@ func (f *finding) setEffect(effect *contract.Effect) {
 	}
 }
 
+func converted[From, To any](all []From, convert func(From) To) (result []To) {
+	for _, one := range all {
+		result = append(result, convert(one))
+	}
+	return result
+}
+
 // attribute adds who last changed each resource that has a finding. A failure costs only that.
 func (p *pass) attribute(ctx context.Context) {
-	if !p.ChangedBy {
+	if !p.options.ChangedBy {
 		return
 	}
 	findings := slices.DeleteFunc(p.findings(), func(f *finding) bool { return f.Severity == Info || p.excuses(&f.Finding) })
 	slices.SortStableFunc(findings, func(a, b *finding) int { return b.Severity.Rank() - a.Severity.Rank() })
-	targets := map[contract.Session][]contract.Target{}
+	targets := map[*contract.Provider][]contract.Target{}
 	for _, f := range findings {
-		targets[f.session] = append(targets[f.session], contract.Target{Resource: f.Resource, Policy: f.policy})
+		targets[f.provider] = append(targets[f.provider], contract.Target{Resource: f.Resource, Policy: f.policy})
 	}
-	for session, wanted := range targets {
-		changes, failures := session.LastChanges(ctx, wanted)
+	for provider, wanted := range targets {
+		changes, failures := p.sessions[provider].LastChanges(ctx, wanted)
 		for _, f := range findings {
 			if change, ok := changes[contract.Target{Resource: f.Resource, Policy: f.policy}]; ok {
 				f.ChangedBy = (*ChangedBy)(&change)
 			}
 		}
 		for _, err := range failures {
-			p.warnings = append(p.warnings, "who changed it is not shown: "+err.Error())
+			p.warn("who changed it is not shown: " + err.Error())
 		}
 	}
 }

@@ -13,12 +13,12 @@ func (j *judging) fieldID(r *fields.Reading) string {
 	if e := j.earlierAt(r); e != nil {
 		return e.ID
 	}
-	return findingID(j.subject, r.Slot(), "")
+	return findingID(j.item.subject, r.Slot(), "")
 }
 
 func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severity fields.Severity) *finding {
 	state := j.stack.state
-	f := j.newFinding(kind, r.Field(), "")
+	f := j.item.newFinding(kind, r.Field(), "")
 	f.ID, f.Severity, f.Fingerprint = j.fieldID(r), severityOf(severity), state.Digest(r.Live)
 	f.show(want.Value, r.State, r.Live, r.Sensitive || want.Sensitive())
 
@@ -26,7 +26,7 @@ func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severi
 		f.note.Slot = slot
 	}
 	e := j.earlierAt(r)
-	f.note.Written = want.fromCode && j.Code.GivesIntent() && j.Code.Arguments.At(r.Path...).Set() || e != nil && e.Written && e.Fingerprint == f.Fingerprint
+	f.note.Written = want.fromCode && j.views.Code.GivesIntent() && j.views.Code.Arguments.At(r.Path...).Set() || e != nil && e.Written && e.Fingerprint == f.Fingerprint
 	switch {
 	case !f.Sensitive:
 	case want.hidden:
@@ -48,10 +48,10 @@ func (j *judging) outlook(r *fields.Reading) contract.Outlook {
 	if r.StateOnly || r.Unmendable {
 		return contract.PlansNothing
 	}
-	if r.Code.Known() || !j.stack.provider.Types[j.Type].Computes(r.Path) {
+	if r.Code.Known() || !j.item.kind().Computes(r.Path) {
 		return contract.PlansIt
 	}
-	written, caveat := j.Written(r.Path[0])
+	written, caveat := j.views.Written(r.Path[0])
 	switch own := written.At(r.Path[1:]...); {
 	case own.Set():
 		return contract.PlansIt
@@ -107,7 +107,7 @@ func (j *judging) reportAwaiting(r *fields.Reading, want intent) {
 
 func (j *judging) reportDrift(r *fields.Reading, want intent) {
 	difference, assessment := r.Assess(r.State, false)
-	ignored := j.Code.Ignores(r.Path)
+	ignored := j.views.Code.Ignores(r.Path)
 	if lost := lostMembers(j.item, difference); lost != nil && !ignored {
 		if reason := j.index.blameForLoss(j.item, lost); reason.text != "" {
 			j.reportMismatch(r, intent{Value: r.State, reason: reason.text}, reason.parentReplaced)

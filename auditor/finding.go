@@ -19,7 +19,7 @@ const hashLength = 12
 type finding struct {
 	Finding
 	evidence *contract.Case
-	session  contract.Session
+	provider *contract.Provider
 	policy   bool // it is about the resource's IAM policy
 	note     note
 	// absorbedSince is when a finding that state has absorbed was first seen.
@@ -34,8 +34,8 @@ func shortHash(parts ...string) string {
 // findingID leaves the kind out, since a drift may turn out to be a mismatch. class tells apart what shares a field.
 func findingID(subject, field, class string) string { return subject + shortHash(field, class) }
 
-func (p *pass) findingOn(it *item, kind Kind, field, class string) *finding {
-	f := &finding{session: p.session(it), policy: it.id.Claim != nil, Finding: Finding{
+func (it *item) newFinding(kind Kind, field, class string) *finding {
+	f := &finding{provider: it.stack.provider, policy: it.id.Claim != nil, Finding: Finding{
 		ID: findingID(it.subject, field, class), Kind: kind, Confidence: Confirmed,
 		Stack: it.stack.Name, Address: it.Address, Deposed: it.Deposed, Type: it.Type, Resource: it.id.Resource, Field: field,
 	}}
@@ -43,10 +43,6 @@ func (p *pass) findingOn(it *item, kind Kind, field, class string) *finding {
 		f.Location = &Location{File: it.declared.File, Line: it.declared.Line}
 	}
 	return f
-}
-
-func (j *judging) newFinding(kind Kind, field, class string) *finding {
-	return j.findingOn(j.item, kind, field, class)
 }
 
 func severityOf(severity fields.Severity) Severity { return Severity(severity.String()) }

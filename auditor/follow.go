@@ -19,7 +19,7 @@ func (j *judging) earlierAt(r *fields.Reading) *earlier {
 		return nil
 	}
 	field, slot := r.Field(), r.Slot()
-	return j.earlierFinding(func(e *earlier) bool {
+	return j.item.earlierFinding(func(e *earlier) bool {
 		return e.isDifference() && (e.Slot == slot || e.Slot == "" && e.Field == field)
 	})
 }
@@ -61,18 +61,18 @@ func (j *judging) judgeField(r *fields.Reading) {
 // merelyRepeats reports a plan that has the live value only because its refresh read it, and nothing is written.
 func (j *judging) merelyRepeats(r *fields.Reading, want intent) bool {
 	return want.exists() && !want.fromCode && want.kept == nil && r.Ask == nil &&
-		!j.Created && !j.planChanged(r) && want.metBy(r, r.Live) && j.outlook(r) != contract.PlansIt
+		!j.views.Created && !j.planChanged(r) && want.metBy(r, r.Live) && j.outlook(r) != contract.PlansIt
 }
 
 // codeLetsGo reports code that now leaves the field to the cloud.
 func (j *judging) codeLetsGo(r *fields.Reading, e *earlier) bool {
-	if j.Code.Ignores(r.Path) {
+	if j.views.Code.Ignores(r.Path) {
 		return true
 	}
-	if !e.Written || !j.Code.GivesIntent() {
+	if !e.Written || !j.views.Code.GivesIntent() {
 		return false
 	}
-	kind := j.Code.Arguments.At(r.Path...).Kind()
+	kind := j.views.Code.Arguments.At(r.Path...).Kind()
 	return kind == value.KindAbsent || kind == value.KindNull
 }
 
@@ -144,7 +144,7 @@ func (j *judging) reportAbsorbed(r *fields.Reading, baseline intent, e *earlier,
 
 // endTheRest accounts for the earlier findings that no field's verdict did.
 func (j *judging) endTheRest() {
-	for _, e := range j.stack.earlier[j.subject] {
+	for _, e := range j.stack.earlier[j.item.subject] {
 		switch _, ended := j.out.endings[e.ID]; {
 		case ended:
 		case e.Kind == Hazard:
@@ -152,9 +152,9 @@ func (j *judging) endTheRest() {
 		case !e.isDifference():
 		case e.Field == "" && e.sawIt() == j.inCloud:
 			j.end(e, Adopted)
-		case e.Field == "", j.absent && j.inCloud && j.stack.saysGone(e.Finding):
+		case e.Field == "", j.item.absent && j.inCloud && j.stack.saysGone(e.Finding):
 			j.end(e, Cleared)
-		case !j.absent && (!j.inCloud || j.standsIn(e)):
+		case !j.item.absent && (!j.inCloud || j.standsIn(e)):
 			j.end(e, Undecided)
 		default:
 			j.end(e, Removed) // the resource, or that part of it
@@ -177,8 +177,8 @@ func (j *judging) standsIn(e *earlier) bool {
 
 // keepPlannedHazard reports a hazard again that rests on what was written, where this run cannot see that.
 func (j *judging) keepPlannedHazard(e *earlier) {
-	written, _ := j.Written(e.Field)
-	if e.Intent == nil || !j.inCloud || j.absent || j.After.Known() || written.Kind() != value.KindUnknown || j.standsIn(e) || j.reported(e.ID) != nil {
+	written, _ := j.views.Written(e.Field)
+	if e.Intent == nil || !j.inCloud || j.item.absent || j.views.After.Known() || written.Kind() != value.KindUnknown || j.standsIn(e) || j.reported(e.ID) != nil {
 		return
 	}
 	j.out.findings = append(j.out.findings, j.repeat(e))
@@ -193,8 +193,8 @@ func (j *judging) reported(id string) *finding {
 
 // repeat makes a finding of this run from an earlier one.
 func (j *judging) repeat(e *earlier) *finding {
-	f := &finding{Finding: *e.Finding, note: e.note, session: j.session(j.item), policy: j.id.Claim != nil}
-	f.Stack, f.Address, f.ChangedBy, f.Accept = j.stack.Name, j.Address, nil, ""
+	f := &finding{Finding: *e.Finding, note: e.note, provider: j.stack.provider, policy: j.item.id.Claim != nil}
+	f.Stack, f.Address, f.ChangedBy, f.Accept = j.stack.Name, j.item.Address, nil, ""
 	return f
 }
 

@@ -103,16 +103,16 @@ func (p *pass) findRivals() {
 		for _, it := range byStack[s] {
 			if other := local.of(it); other != nil {
 				if it.selected {
-					it.findings = append(it.findings, p.rivalFinding(it, other))
+					it.findings = append(it.findings, rivalFinding(it, other))
 				}
-			} else if other := everywhere.of(it); other != nil && !p.SkipAcrossStacks && (!p.ChangedOnly || it.selected || other.selected) {
-				p.across = append(p.across, p.rivalFinding(it, other))
+			} else if other := everywhere.of(it); other != nil && !p.options.SkipAcrossStacks && (!p.options.narrowed() || it.selected || other.selected) {
+				p.across = append(p.across, rivalFinding(it, other))
 			}
 		}
 	}
 }
 
-func (p *pass) rivalFinding(it, other *item) *finding {
+func rivalFinding(it, other *item) *finding {
 	rival, class, field := other.Address, "rival", ""
 	if it.stack != other.stack {
 		rival, class = rival+" in the stack "+other.stack.Name, "rival across stacks"
@@ -121,7 +121,7 @@ func (p *pass) rivalFinding(it, other *item) *finding {
 	if ours != nil && ours.Role != "" {
 		field = "role"
 	}
-	f := p.findingOn(it, Hazard, field, class)
+	f := it.newFinding(Hazard, field, class)
 	f.AcrossStacks = it.stack != other.stack
 	switch {
 	case ours == nil:

@@ -33,14 +33,16 @@ func (p *pass) acceptance(f *Finding) *Acceptance {
 	return nil
 }
 
-func (p *pass) excuses(f *Finding) bool { return p.acceptance(f) != nil || p.ignoredBy(f) != nil }
+func (p *pass) excuses(f *Finding) bool {
+	return p.acceptance(f) != nil || p.options.ignoredBy(f) != nil
+}
 
 // idleRules reports the rules that have expired and, after a run that saw everything, those that match nothing.
 func (p *pass) idleRules(findings []*finding, complete bool) []string {
-	whole := complete && !p.Partial && !p.ChangedOnly && !slices.ContainsFunc(p.stacks, func(s *stack) bool { return s.Background })
+	whole := complete && !p.options.Partial && !p.options.narrowed() && !slices.ContainsFunc(p.stacks, func(s *stack) bool { return s.Background })
 	var warnings []string
-	for i := range p.Ignore {
-		rule := &p.Ignore[i]
+	for i := range p.options.Ignore {
+		rule := &p.options.Ignore[i]
 		name := fmt.Sprintf("ignore rule %d (%s: %s)", i+1, cmp.Or(rule.Address, rule.Type, rule.Field, rule.Stack, string(rule.Kind)), rule.Reason)
 		if rule.expired() {
 			warnings = append(warnings, name+" has expired, and no longer applies")

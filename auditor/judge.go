@@ -2,7 +2,6 @@ package auditor
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,18 +12,20 @@ import (
 
 // judging is the work on one item. It is a pure function of the states, the intent and the answers.
 type judging struct {
-	*pass
-	*item
-	fields.Subject
-	out result
+	item              *item
+	stack             *stack // the item's
+	index             *index
+	cloud             contract.Reader
+	violationSeverity Severity
 
+	views      fields.Subject
+	out        result
 	inCloud    bool
-	pending    bool
 	superseded []string
 }
 
-func (p *pass) judge(it *item) error {
-	j := &judging{pass: p, item: it}
+func (p *pass) judge(it *item, cloud contract.Reader) (result, error) {
+	j := &judging{item: it, stack: it.stack, index: &p.index, cloud: cloud, violationSeverity: cmp.Or(p.options.ViolationSeverity, Info)}
 	var err error
 	switch {
 	case it.lost != nil:
@@ -36,42 +37,39 @@ func (p *pass) judge(it *item) error {
 	default:
 		err = j.judgeManaged()
 	}
-	if j.pending {
-		return contract.ErrPending
+	if err != nil {
+		return result{}, err
 	}
-	if err == nil {
-		j.endTheRest()
-		j.noteKeys()
-		it.result = j.out
-	}
-	return err
+	j.endTheRest()
+	j.noteKeys()
+	return j.out, nil
 }
 
 func (j *judging) prepare() (err error) {
-	j.Resource, j.Managed = j.id.Resource, j.index.holds
-	if j.State, err = j.resource.Values(); err != nil {
+	j.views.Resource, j.views.Managed = j.item.id.Resource, j.index.holds
+	if j.views.State, err = j.item.resource.Values(); err != nil {
 		return err
 	}
 	s := j.stack
-	if j.Deposed == "" {
-		j.Code = j.declared
+	if j.item.Deposed == "" {
+		j.views.Code = j.item.declared
 	}
-	if j.Code.GivesIntent() {
-		j.Intent = s.provider.Code.Intent(j.Code, j.State)
-		for _, path := range j.Code.IgnoreChanges { // as Terraform does, so that a part of a field can be ignored
-			j.Intent = j.Intent.WithAt(path, j.State.At(path...))
+	if j.views.Code.GivesIntent() {
+		j.views.Intent = s.provider.Code.Intent(j.views.Code, j.views.State)
+		for _, path := range j.views.Code.IgnoreChanges { // as Terraform does, so that a part of a field can be ignored
+			j.views.Intent = j.views.Intent.WithAt(path, j.views.State.At(path...))
 		}
 	}
-	if change := j.change; change != nil && (change.Creates() || change.Keeps()) {
-		j.Created, j.Planned = change.Creates(), s.plan.Configuration.Written(j.Object, s.state)
-		j.Before, j.After, err = change.Values()
+	if change := j.item.change; change != nil && (change.Creates() || change.Keeps()) {
+		j.views.Created, j.views.Planned = change.Creates(), s.plan.Configuration.Written(j.item.Object, s.state)
+		j.views.Before, j.views.After, err = change.Values()
 	}
-	for _, kept := range s.memory.bySubject[j.subject] {
-		j.Remembered = append(j.Remembered, kept.Path)
+	for _, kept := range s.memory.bySubject[j.item.subject] {
+		j.views.Remembered = append(j.views.Remembered, kept.Path)
 	}
-	for _, e := range s.earlier[j.subject] {
+	for _, e := range s.earlier[j.item.subject] {
 		if e.isDifference() {
-			j.Watched = append(j.Watched, cmp.Or(e.Slot, e.Field))
+			j.views.Watched = append(j.views.Watched, cmp.Or(e.Slot, e.Field))
 		}
 	}
 	return err
@@ -81,10 +79,10 @@ func (j *judging) judgeManaged() error {
 	if err := j.prepare(); err != nil {
 		return err
 	}
-	if j.Deposed != "" && j.replacedInPlace() {
+	if j.item.Deposed != "" && j.replacedInPlace() {
 		return nil
 	}
-	inspection, err := j.session(j.item).Inspect(j.Type, j.id, &j.Subject, j)
+	inspection, err := j.cloud.Inspect(j.item.Type, j.item.id, &j.views, j)
 	if err != nil {
 		return err
 	}
@@ -122,21 +120,19 @@ func (j *judging) shareWarning() {
 
 // replacedInPlace reports a deposed object whose name now belongs to its successor.
 func (j *judging) replacedInPlace() bool {
-	current := j.stack.state.Find(j.Address)
+	current := j.stack.state.Find(j.item.Address)
 	if current == nil {
 		return false
 	}
 	values, _ := current.Values() // a malformed one is unchecked in its own right
-	id, err := j.session(j.item).Identify(j.Type, values)
-	return err == nil && id.Key == j.id.Key
+	id, err := j.cloud.Identify(j.item.Type, values)
+	return err == nil && id.Key == j.item.id.Key
 }
 
 // Unreadable implements fields.Visitor.
 func (j *judging) Unreadable(field string, err error) {
 	switch {
 	case err == nil:
-	case errors.Is(err, contract.ErrPending):
-		j.pending = true
 	case field == "":
 		j.out.unreadable = append(j.out.unreadable, err.Error())
 	default:
@@ -145,38 +141,38 @@ func (j *judging) Unreadable(field string, err error) {
 }
 
 func (j *judging) reportGone(severity fields.Severity) {
-	f := j.newFinding(Missing, "", "")
+	f := j.item.newFinding(Missing, "", "")
 	f.Severity, f.Message, f.Live = severityOf(severity), "it is in state, and gone from the cloud", value.Null.JSON()
-	evidence := &contract.Case{Situation: contract.Gone, Difference: fields.Difference{Want: j.State}, Sensitive: j.State.Sensitive()}
+	evidence := &contract.Case{Situation: contract.Gone, Difference: fields.Difference{Want: j.views.State}, Sensitive: j.views.State.Sensitive()}
 	if reason := j.index.blameForLoss(j.item, nil); reason.text != "" {
 		f.Kind, f.Message, evidence.ParentReplaced = ApplyMismatch, "it is gone from the cloud; "+reason.text, reason.parentReplaced
 	}
-	if j.Deposed != "" || j.destroyedByPlan() {
+	if j.item.Deposed != "" || j.destroyedByPlan() {
 		f.Severity, f.Message = Info, "it is gone from the cloud, as Terraform means it to be, but is still in state"
 	}
 	j.add(f, evidence)
 }
 
 func (j *judging) destroyedByPlan() bool {
-	return j.change != nil && j.change.Destroys() && !j.change.Creates()
+	return j.item.change != nil && j.item.change.Destroys() && !j.item.change.Creates()
 }
 
 // reportLeftovers covers objects that Terraform has meant to destroy, or means to.
 func (j *judging) reportLeftovers() {
 	var f *finding
 	switch {
-	case j.destroyedByPlan() || j.change == nil && slices.ContainsFunc(j.Remembered, func(path []string) bool { return len(path) == 0 }):
-		j.out.keep.Intents = append(j.out.keep.Intents, keptIntent{Subject: j.subject})
-		f = j.newFinding(ApplyMismatch, "", "")
+	case j.destroyedByPlan() || j.item.change == nil && slices.ContainsFunc(j.views.Remembered, func(path []string) bool { return len(path) == 0 }):
+		j.out.keep.Intents = append(j.out.keep.Intents, keptIntent{Subject: j.item.subject})
+		f = j.item.newFinding(ApplyMismatch, "", "")
 		f.Severity, f.Intent = High, value.Null.JSON()
 		f.explain("it is still in state and in the cloud; the plan destroys it", "the apply failed or never ran, or a later one made it again")
 		j.add(f, &contract.Case{Situation: contract.Mismatched})
 		return
-	case j.Deposed != "":
-		f = j.newFinding(Hazard, "", "deposed")
+	case j.item.Deposed != "":
+		f = j.item.newFinding(Hazard, "", "deposed")
 		f.Message = "a replacement left this old object behind, and the next apply will destroy it"
-	case j.resource.Tainted:
-		f = j.newFinding(Hazard, "", "tainted")
+	case j.item.resource.Tainted:
+		f = j.item.newFinding(Hazard, "", "tainted")
 		f.Message = "it is tainted, so the next apply will replace it"
 	default:
 		return
@@ -188,17 +184,17 @@ func (j *judging) reportLeftovers() {
 func (j *judging) reportNote(note contract.Note) {
 	field := fields.FieldName(note.Path)
 	if note.Violation != "" {
-		f := j.newFinding(Violation, field, "violation "+note.Violation)
-		f.Severity, f.Message = cmp.Or(j.ViolationSeverity, Info), note.Message
+		f := j.item.newFinding(Violation, field, "violation "+note.Violation)
+		f.Severity, f.Message = j.violationSeverity, note.Message
 		j.add(f, &contract.Case{Situation: contract.Hazardous})
 		return
 	}
 	// One fault is reported once: a difference in the field replaces the hazard that describes it.
 	replaced := slices.ContainsFunc(j.out.findings, func(f *finding) bool { return f.Field == field && field != "" && f.Severity != Info })
-	if replaced || note.AboutChange && j.Code.Ignores(note.Path) {
+	if replaced || note.AboutChange && j.views.Code.Ignores(note.Path) {
 		return
 	}
-	f := j.newFinding(Hazard, field, "hazard")
+	f := j.item.newFinding(Hazard, field, "hazard")
 	f.Severity = severityOf(note.Severity)
 	f.explain(note.Message, note.Caveat)
 	f.show(note.Intent, note.State, note.Live, note.Intent.Sensitive() || note.State.Sensitive())
@@ -208,30 +204,30 @@ func (j *judging) reportNote(note contract.Note) {
 
 // judgeDestroyed looks for what a plan destroyed, and Terraform has forgotten.
 func (j *judging) judgeDestroyed() error {
-	values, err := j.values()
+	values, err := j.item.values()
 	if j.inCloud = true; err != nil || values.Get("deletion_policy").Text() == "ABANDON" {
 		return err
 	}
-	remains, grants, err := j.session(j.item).Remains(j.Type, j.id, values)
-	if j.id.Claim != nil {
-		remains = slices.ContainsFunc(grants, func(grant contract.Grant) bool { return !j.index.granted[policyGrant{j.id.Claim.Policy, grant}] })
+	remains, grants, err := j.cloud.Remains(j.item.Type, j.item.id, values)
+	if j.item.id.Claim != nil {
+		remains = slices.ContainsFunc(grants, func(grant contract.Grant) bool { return !j.index.granted[policyGrant{j.item.id.Claim.Policy, grant}] })
 	}
 	if j.inCloud = remains; err != nil || !remains {
 		return err
 	}
-	f := j.newFinding(ApplyMismatch, "", "")
+	f := j.item.newFinding(ApplyMismatch, "", "")
 	f.Severity, f.Message = High, "it is still in the cloud; the plan destroyed it, and state has forgotten it"
 	f.Intent, f.State = value.Null.JSON(), value.Null.JSON()
 	j.add(f, &contract.Case{Situation: contract.Survived, Sensitive: values.Sensitive()})
-	j.out.keep.Destroyed = j.rememberDestroyed()
+	j.out.keep.Destroyed = j.item.rememberDestroyed()
 	return nil
 }
 
 // add completes a finding with its cause and fix.
 func (j *judging) add(f *finding, evidence *contract.Case) {
-	evidence.Object, evidence.Resource, evidence.Field = j.Object, j.id.Resource, f.Field
-	evidence.Claim, evidence.Terraform = j.id.Claim, j.stack.invocation()
-	cause, fix := j.session(j.item).Diagnose(evidence, &j.Subject)
+	evidence.Object, evidence.Resource, evidence.Field = j.item.Object, j.item.id.Resource, f.Field
+	evidence.Claim, evidence.Terraform = j.item.id.Claim, j.stack.invocation()
+	cause, fix := j.cloud.Diagnose(evidence, &j.views)
 	f.Cause, f.Fix, f.evidence = (*Cause)(cause), (*Fix)(fix), evidence
 	j.out.findings = append(j.out.findings, f)
 }

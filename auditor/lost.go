@@ -1,11 +1,9 @@
 package auditor
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -18,7 +16,7 @@ func (s *stack) saysGone(f *Finding) bool {
 	case f.Field == "":
 		return !f.sawIt()
 	default:
-		return f.Field == conditionField || f.Fingerprint == s.state.Digest(value.Null) && slices.Contains(s.provider.Types[f.Type].Keys, f.Field)
+		return f.Field == conditionField || f.Fingerprint == s.state.Digest(value.Null) && slices.Contains(s.provider.Type(f.Type).Keys, f.Field)
 	}
 }
 
@@ -26,7 +24,7 @@ func (s *stack) saysGone(f *Finding) bool {
 func (p *pass) collectLost(s *stack) {
 	for _, subject := range slices.Sorted(maps.Keys(s.earlier)) {
 		for _, e := range s.earlier[subject] {
-			if _, supported := s.provider.Types[e.Type]; supported && s.saysGone(e.Finding) {
+			if s.audits(e.Type) && s.saysGone(e.Finding) {
 				object := tf.ObjectAt(e.Address)
 				object.Type = e.Type
 				p.items = append(p.items, &item{Object: object, stack: s, absent: true, lost: e, subject: subject})
@@ -77,21 +75,21 @@ func (it *item) undeclared() bool {
 
 // judgeLost follows a resource that is gone, and that neither state nor the code now speaks of.
 func (j *judging) judgeLost() (err error) {
-	e := j.lost
+	e := j.item.lost
 	if j.inCloud, err = j.heldInCloud(); err != nil {
 		return err
 	}
 	if err := j.reportWidened(); err != nil || e.Field == conditionField && e.Keys != "" {
 		return err
 	}
-	switch successor := j.successor; {
+	switch successor := j.item.successor; {
 	case j.inCloud:
 		j.end(e, Cleared)
 	case successor != nil && !successor.absent && (e.Resource == "" || e.Resource == successor.id.Resource && successor.id.Claim == nil):
-		return j.followSuccessor(e)
-	case successor != nil, j.index.managed[j.id.Key]:
+		j.followSuccessor(e)
+	case successor != nil, j.index.managed[j.item.id.Key]:
 		j.end(e, Removed)
-	case j.undeclared():
+	case j.item.undeclared():
 		j.end(e, Adopted)
 	case e.serious():
 		j.end(e, Absorbed)
@@ -105,15 +103,11 @@ func (j *judging) judgeLost() (err error) {
 }
 
 // followSuccessor closes a finding once the cloud has what state now holds in its place.
-func (j *judging) followSuccessor(e *earlier) error {
-	there, _, err := j.session(j.item).Remains(j.Type, j.successor.id, value.Null)
-	if errors.Is(err, contract.ErrPending) {
-		return err
-	}
-	if j.end(e, Undecided); there { // a failure is the successor's to report
+func (j *judging) followSuccessor(e *earlier) {
+	j.end(e, Undecided)
+	if there, _, _ := j.cloud.Remains(j.item.Type, j.item.successor.id, value.Null); there { // a failure is the successor's to report
 		j.end(e, Cleared)
 	}
-	return nil
 }
 
 func (j *judging) reportDropped(e *earlier) {
@@ -134,12 +128,12 @@ func (j *judging) reportDropped(e *earlier) {
 // noteKeys lets a later run ask the cloud for a resource that state no longer names.
 func (j *judging) noteKeys() {
 	for _, f := range j.out.findings {
-		if j.stack.History == nil || j.id.Key == "" || f.note.Keys != "" || !j.stack.saysGone(&f.Finding) {
+		if j.stack.History == nil || j.item.id.Key == "" || f.note.Keys != "" || !j.stack.saysGone(&f.Finding) {
 			continue
 		}
-		values, _ := j.values() // it was read to identify the item
+		values, _ := j.item.values() // it was read to identify the item
 		keys := value.Object()
-		for _, key := range j.stack.provider.Types[j.Type].Keys {
+		for _, key := range j.item.kind().Keys {
 			if own := values.Get(key); own.Set() {
 				keys = keys.With(key, own)
 			}

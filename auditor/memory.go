@@ -72,11 +72,11 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 		j.out.keep.Intents = append(j.out.keep.Intents, kept)
 		return
 	}
-	if j.change == nil && !j.Code.GivesIntent() && want.unplanned { // any later run can work it out again
+	if j.item.change == nil && !j.views.Code.GivesIntent() && want.unplanned { // any later run can work it out again
 		return
 	}
 	kept := keptIntent{
-		Subject: j.subject, Path: slices.Clone(r.Place), Value: want.JSON(),
+		Subject: j.item.subject, Path: slices.Clone(r.Place), Value: want.JSON(),
 		Seen:   []string{j.stack.state.Digest(r.State), j.stack.state.Digest(r.Live)},
 		Reason: want.reason, Caveat: want.caveat, Unplanned: want.unplanned, FromCode: want.fromCode, ParentReplaced: parentReplaced,
 	}
@@ -88,7 +88,7 @@ func (j *judging) remember(r *fields.Reading, want intent, parentReplaced bool) 
 
 // recall returns the intent that an earlier run kept for this field, if it still counts.
 func (j *judging) recall(r *fields.Reading) intent {
-	all := j.stack.memory.bySubject[j.subject]
+	all := j.stack.memory.bySubject[j.item.subject]
 	i := slices.IndexFunc(all, func(kept keptIntent) bool { return slices.Equal(kept.Path, r.Place) || slices.Equal(kept.Path, r.Path) })
 	if i < 0 || all[i].FromCode && r.Code.Known() && r.Ask == nil { // the code is there to speak for itself
 		return intent{}
@@ -125,17 +125,17 @@ func (j *judging) recollect(r *fields.Reading, stored json.RawMessage, digest st
 
 // planEchoes reports a plan that only repeats the fault back, and so proves no newer intent.
 func (j *judging) planEchoes(r *fields.Reading, kept *keptIntent) bool {
-	if j.Created || j.planChanged(r) || !slices.Contains(kept.Seen, j.stack.state.Digest(r.After)) {
+	if j.views.Created || j.planChanged(r) || !slices.Contains(kept.Seen, j.stack.state.Digest(r.After)) {
 		return false
 	}
 	name, below := r.Path[0], r.Path[1:]
-	written, _ := j.Written(name)
+	written, _ := j.views.Written(name)
 	if own := written.At(below...); own.Set() && own.WhollyKnown() {
 		return !r.Same(own, r.After) // the code may have come round to what the cloud has
 	}
 	unset := func(v value.Value) bool { return v.Kind() == value.KindAbsent || v.Empty() }
 	// A plan does not show dynamic blocks, so there only a plain attribute's absence counts.
-	givenUp := unset(j.Code.Get(name).At(below...)) || unset(written.At(below...)) && (written.Known() || len(below) == 0 || r.Key != "")
+	givenUp := unset(j.views.Code.Get(name).At(below...)) || unset(written.At(below...)) && (written.Known() || len(below) == 0 || r.Key != "")
 	return !r.After.Empty() || !givenUp
 }
 
@@ -143,7 +143,7 @@ func (it *item) rememberDestroyed() []keptObject {
 	if it.kept != nil {
 		return []keptObject{*it.kept}
 	}
-	keys, err := it.values(it.stack.provider.Types[it.Type].Keys...)
+	keys, err := it.values(it.kind().Keys...)
 	if err != nil || it.id.Claim != nil && keys.Sensitive() { // a grant is known by its members, which are not for the store
 		return nil
 	}

@@ -20,6 +20,9 @@ type Options struct {
 
 	// ChangedOnly keeps to what each stack's plan touched, and the grants that hang on it.
 	ChangedOnly bool
+	// Only, if set, keeps to the resources for whose Finding.Resource it is true, and the grants that hang on them.
+	// The others stay undecided. Calls may overlap.
+	Only func(resource string) bool
 	// Settle is how long to keep reading again while findings remain that could still clear.
 	Settle time.Duration
 	// Unmanaged reports instances, firewall rules and workloads that no state holds.
@@ -38,6 +41,9 @@ type Options struct {
 	// Progress, if set, is told how many resources have been judged. Calls never overlap.
 	Progress func(done, total int)
 }
+
+// narrowed reports a run that looks at only some of each stack.
+func (o *Options) narrowed() bool { return o.ChangedOnly || o.Only != nil }
 
 // Stack is one Terraform state, with whatever shows its intent.
 type Stack struct {

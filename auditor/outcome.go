@@ -41,7 +41,7 @@ type stackCoverage struct {
 func (p *pass) coverage(r *Report) *coverage {
 	c := &coverage{
 		reported: map[string]Outcome{}, endings: map[string]Outcome{}, managed: p.managed, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
-		across: !p.SkipAcrossStacks && !p.ChangedOnly && len(p.acrossUnchecked) == 0 && p.blindSpot() == "", unmanaged: p.Unmanaged,
+		across: !p.options.SkipAcrossStacks && !p.options.narrowed() && len(p.acrossUnchecked) == 0 && p.blindSpot() == "", unmanaged: p.options.Unmanaged,
 	}
 	for _, it := range p.items {
 		if it.checked() {

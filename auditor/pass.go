@@ -2,32 +2,15 @@ package auditor
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
-// maxRounds bounds how long a chain of reads may be, each named by the answer to the one before.
-const maxRounds = 8
-
-// sessions holds the answers for each set of credentials.
-type sessions map[*contract.Provider]contract.Session
-
-func (s sessions) fetch(ctx context.Context) {
-	var all sync.WaitGroup
-	for _, session := range s {
-		all.Go(func() { session.Fetch(ctx) })
-	}
-	all.Wait()
-}
-
 // pass is one reading of the cloud, and the verdicts on it.
 type pass struct {
-	*Options
+	options  *Options
 	stacks   []*stack
 	sessions sessions
 	accepted map[string]*Acceptance // by finding id
@@ -39,10 +22,10 @@ type pass struct {
 	managed         map[string]bool // the keys of all that states hold, once unmanaged resources were looked for
 	across          []*finding
 	acrossUnchecked []string
-	warnings        []string
 
-	progressMu sync.Mutex
-	done       int
+	mu       sync.Mutex
+	warnings []string
+	done     int
 }
 
 func newPass(options *Options, stacks []*stack, answers sessions) *pass {
@@ -55,7 +38,7 @@ func newPass(options *Options, stacks []*stack, answers sessions) *pass {
 	for i := range options.Accepted {
 		accepted[options.Accepted[i].Finding.ID] = &options.Accepted[i]
 	}
-	return &pass{Options: options, stacks: stacks, sessions: answers, accepted: accepted, unsupported: map[string]int{}}
+	return &pass{options: options, stacks: stacks, sessions: answers, accepted: accepted, unsupported: map[string]int{}}
 }
 
 func (p *pass) run(ctx context.Context) {
@@ -64,60 +47,41 @@ func (p *pass) run(ctx context.Context) {
 			p.collect(s)
 		}
 	}
-	p.untilAnswered(ctx, p.items, p.identify)
+	untilAnswered(ctx, p.sessions, p.items, (*item).provider, (*item).identify, func(it *item, found identified, err error) {
+		if it.id, it.failure = found.id, err; it.id.Key != "" && !it.stack.Background && !p.options.narrowed() {
+			p.sessions.expect(it.provider(), func(cloud contract.Reader) { _, _, _ = cloud.Remains(it.Type, it.id, found.needs) })
+		}
+	})
 	p.buildIndex()
 	selected := slices.DeleteFunc(slices.Clone(p.items), func(it *item) bool { return !it.selected || it.failure != nil })
 
-	p.findUnmanaged() // only to note its lists, which then serve the resources too
+	search := p.planSearch()
 	p.progress(0, len(selected))
 	p.sessions.fetch(ctx)
-	p.untilAnswered(ctx, selected, func(it *item) error {
-		err := p.judge(it)
-		if !errors.Is(err, contract.ErrPending) {
-			p.progress(1, len(selected))
-		}
-		return err
+	untilAnswered(ctx, p.sessions, selected, (*item).provider, p.judge, func(it *item, judged result, err error) {
+		it.result, it.failure = judged, err
+		p.progress(1, len(selected))
 	})
 
-	p.findUnmanaged()
+	p.findUnmanaged(ctx, search)
 	p.findRivals()
 	p.weighEffects(ctx)
 }
 
-// untilAnswered does work on each item, and again after fetching for those that lacked an answer.
-func (p *pass) untilAnswered(ctx context.Context, items []*item, work func(*item) error) {
-	for round := 1; ; round++ {
-		var next atomic.Int64
-		var workers sync.WaitGroup
-		for range runtime.GOMAXPROCS(0) {
-			workers.Go(func() {
-				for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
-					items[i].failure = safely(items[i], work)
-				}
-			})
-		}
-		workers.Wait()
-		items = slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !errors.Is(it.failure, contract.ErrPending) })
-		if len(items) == 0 || round == maxRounds {
-			return
-		}
-		p.sessions.fetch(ctx)
-	}
-}
-
-func safely(it *item, work func(*item) error) (err error) {
-	defer recoverInto(&err)
-	return work(it)
-}
-
 func (p *pass) progress(more, total int) {
-	if p.Progress == nil {
+	if p.options.Progress == nil {
 		return
 	}
-	p.progressMu.Lock()
-	defer p.progressMu.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.done += more
-	p.Progress(p.done, total)
+	p.options.Progress(p.done, total)
+}
+
+func (p *pass) warn(warning string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.warnings = append(p.warnings, warning)
 }
 
 func (p *pass) findings() []*finding {

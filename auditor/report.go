@@ -3,7 +3,8 @@ package auditor
 import (
 	"encoding/json"
 	"slices"
-	"time"
+
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 // Report is the result of a Run. Its JSON form is a contract, to which later versions only add.
@@ -168,54 +169,26 @@ type Finding struct {
 	Fingerprint string `json:"-"`
 }
 
-// Effect is what a firewall finding does to traffic.
-type Effect struct {
-	Summary      string    `json:"summary"` // one or two sentences that cover the rest
-	NewlyAllowed []Traffic `json:"newly_allowed,omitempty"`
-	NewlyBlocked []Traffic `json:"newly_blocked,omitempty"`
-	// Instances are the first of the InstanceCount live VMs that it reaches, public ones first.
-	Instances     []Instance `json:"instances,omitempty"`
-	InstanceCount int        `json:"instance_count"`
-}
+// Effect is what a finding does to traffic: a Summary, the Traffic that is NewlyAllowed and NewlyBlocked,
+// and the first Instances of the InstanceCount that it reaches.
+type Effect contract.EffectOf[Traffic, Instance]
 
-// Traffic is every connection from one of Sources to one of Destinations on one of Ports.
+// Traffic is every connection from one of Sources, but for Except, to one of Destinations on one of Ports.
 // Each end is a range, "tag:NAME", "serviceAccount:EMAIL" or "every VM".
-type Traffic struct {
-	Sources      []string `json:"sources"`
-	Destinations []string `json:"destinations"`
-	Ports        []string `json:"ports"` // "tcp:22", "udp:1000-2000", "icmp", "all"
-	// Except lists ranges that are left out of the far end's 0.0.0.0/0.
-	Except []string `json:"except,omitempty"`
-}
+type Traffic contract.Traffic
 
-// Instance is a live VM.
-type Instance struct {
-	Resource      string `json:"resource"`
-	PublicAddress string `json:"public_address,omitempty"`
-}
+// Instance is a live VM: its Resource and its PublicAddress.
+type Instance contract.Instance
 
-// Cause is a known provider fault that fits the evidence.
-type Cause struct {
-	Summary    string `json:"summary"`
-	Issue      string `json:"issue"` // a URL
-	FixedIn    string `json:"fixed_in,omitempty"`
-	Workaround string `json:"workaround"`
-}
+// Cause is a known provider fault that fits the evidence: a Summary, its Issue, the version that it is FixedIn, and a Workaround.
+type Cause contract.Cause
 
-// Fix is how to put a finding right. driftaudit never runs it.
-type Fix struct {
-	Command string `json:"command,omitempty"` // quoted for a POSIX shell
-	Warning string `json:"warning,omitempty"`
-	Console string `json:"console,omitempty"` // a URL
-}
+// Fix is how to put a finding right: a Command for a POSIX shell, a Warning and a Console link. driftaudit never runs it.
+type Fix contract.Fix
 
-// ChangedBy is the last change to the resource, which need not be the one behind the finding.
-type ChangedBy struct {
-	Principal string    `json:"principal"`
-	Time      time.Time `json:"time"`
-	Via       string    `json:"via"` // "Terraform", "gcloud", "the console" or "the API", as the caller declared it
-	Method    string    `json:"method"`
-}
+// ChangedBy is the last change to the resource, which need not be the one behind the finding:
+// its Principal, Time and Method, and the tool that it came Via.
+type ChangedBy contract.ChangedBy
 
 // Location is where the code declares the resource.
 type Location struct {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 
@@ -104,7 +105,7 @@ func split(s *audittest.Scene, blocks ...string) []auditor.Stack {
 func TestStacksShareReadsAndOneBadStackHidesNoOther(t *testing.T) {
 	s := audittest.Case(t, "estate-changed-by-hand")
 	stacks := split(s, "google_project_iam_member.logs", "google_project_iam_member.oncall", "google_compute_firewall.egress", vm)
-	stacks[3].Load = func(context.Context) (*statefile.State, []string, error) { panic("a bug") }
+	stacks[3].Load = func(context.Context) (*statefile.State, []string, error) { panic(bug.Drill) }
 	report := s.Run(stacks...)
 	expect(t, report, "high drift google_compute_firewall.egress disabled", "unchecked")
 	if policyReads := slices.DeleteFunc(s.Cloud.TakeRequests(), func(r string) bool { return !strings.HasSuffix(r, ":getIamPolicy") }); len(policyReads) != 1 {
@@ -112,6 +113,22 @@ func TestStacksShareReadsAndOneBadStackHidesNoOther(t *testing.T) {
 	}
 	if report.Complete || report.Summary.Checked != 3 || len(report.Stacks) != 4 {
 		t.Errorf("got %+v", report)
+	}
+}
+
+func TestARunCanKeepToSomeResources(t *testing.T) {
+	s := audittest.Case(t, "estate-changed-by-hand")
+	whole := s.Audit(stateOnly)
+	s.Cloud.TakeRequests()
+	s.Options.Only = func(resource string) bool { return strings.HasSuffix(resource, "/instances/app") }
+	report := s.Audit(stateOnly)
+	if requests := s.Cloud.TakeRequests(); report.Summary.Checked != 2 || slices.ContainsFunc(requests, func(r string) bool { return strings.Contains(r, ":getIamPolicy") }) {
+		t.Errorf("it checked %d resources, and not the VM and its grant, with %q", report.Summary.Checked, requests)
+	}
+	for _, f := range whole.Findings {
+		if outcome := report.Outcome(&f); (outcome == auditor.StillOpen) != (f.Address == vm) || f.Address != vm && outcome != auditor.Undecided {
+			t.Errorf("%s is %s", f.Address, outcome)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
@@ -86,7 +87,7 @@ func reloadStacks(ctx context.Context, stacks []*stack) (changed []*stack, faile
 }
 
 func (s *stack) load(ctx context.Context) (err error) {
-	defer recoverInto(&err)
+	defer bug.Recover(&err)
 	loaded, warnings, err := s.Load(ctx)
 	if err != nil {
 		return err
@@ -132,12 +133,7 @@ func declaresAnything(module *load.Module) bool {
 	return len(module.Calls) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(module.Resources)), func(r *load.Resource) bool { return !r.Data })
 }
 
-// recoverInto makes a bug cost one stack or resource, as unchecked, and not the whole run.
-func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("internal error: %v", cause)
-	}
-}
+func (s *stack) audits(resourceType string) bool { return s.provider.Type(resourceType) != nil }
 
 func sameResources(a, b *tf.State) bool {
 	return a == b || slices.EqualFunc(a.Resources, b.Resources, func(x, y tf.Resource) bool {

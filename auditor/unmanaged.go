@@ -1,6 +1,7 @@
 package auditor
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -23,25 +24,43 @@ func (p *pass) blindSpot() string {
 	return ""
 }
 
-// neighbourhoods gives the resources that each session's credentials are used for.
-func (p *pass) neighbourhoods() map[contract.Session][]string {
-	near := map[contract.Session][]string{}
+// neighbourhoods gives the resources that each set of credentials is used for.
+func (p *pass) neighbourhoods() map[*contract.Provider][]string {
+	near := map[*contract.Provider][]string{}
 	for _, it := range p.items {
 		if it.id.Key != "" && it.resource != nil {
-			near[p.session(it)] = append(near[p.session(it)], it.id.Resource)
+			near[it.provider()] = append(near[it.provider()], it.id.Resource)
 		}
 	}
 	return near
 }
 
-func (p *pass) findUnmanaged() {
-	if !p.Unmanaged || p.SkipAcrossStacks || p.ChangedOnly {
-		return
+// search looks for unmanaged resources with one set of credentials.
+type search struct {
+	provider *contract.Provider
+	near     []string
+	known    map[string]bool
+	found    strays
+}
+
+type strays struct {
+	all      []contract.Stray
+	failures []error
+}
+
+func (s *search) run(cloud contract.Reader) (found strays, _ error) {
+	found.all, found.failures = cloud.Unmanaged(s.near, func(key string) bool { return s.known[key] })
+	return found, nil
+}
+
+// planSearch also notes the lists that the searches need, which then serve the managed resources too.
+func (p *pass) planSearch() (searches []*search) {
+	if !p.options.Unmanaged || p.options.SkipAcrossStacks || p.options.narrowed() {
+		return nil
 	}
-	p.across, p.acrossUnchecked = nil, nil
 	if blind := p.blindSpot(); blind != "" {
 		p.acrossUnchecked = []string{"unmanaged resources were not looked for, since " + blind}
-		return
+		return nil
 	}
 	p.managed = p.unsupportedKeys()
 	maps.Copy(p.managed, p.index.managed)
@@ -51,23 +70,38 @@ func (p *pass) findUnmanaged() {
 	}
 	near := p.neighbourhoods()
 	for _, s := range p.stacks {
-		session := p.sessions[s.provider]
-		strays, failures := session.Unmanaged(near[session], func(key string) bool { return known[key] })
-		delete(near, session)
-		for _, stray := range strays {
-			known[stray.Resource] = true
-			p.across = append(p.across, strayFinding(session, stray))
+		if own := (&search{provider: s.provider, near: near[s.provider], known: known}); own.near != nil {
+			p.sessions.expect(s.provider, func(cloud contract.Reader) { _, _ = own.run(cloud) })
+			searches = append(searches, own)
 		}
-		for _, err := range failures {
+		delete(near, s.provider)
+	}
+	return searches
+}
+
+func (p *pass) findUnmanaged(ctx context.Context, searches []*search) {
+	untilAnswered(ctx, p.sessions, searches, func(s *search) *contract.Provider { return s.provider }, (*search).run, func(s *search, found strays, err error) {
+		if s.found = found; err != nil {
+			s.found.failures = []error{err}
+		}
+	})
+	reported := map[string]bool{}
+	for _, s := range searches {
+		for _, stray := range s.found.all {
+			if f := strayFinding(s.provider, stray); !reported[f.ID] {
+				reported[f.ID], p.across = true, append(p.across, f)
+			}
+		}
+		for _, err := range s.found.failures {
 			p.acrossUnchecked = append(p.acrossUnchecked, "unmanaged resources: "+err.Error())
 		}
 	}
 	p.acrossUnchecked = slices.Compact(slices.Sorted(slices.Values(p.acrossUnchecked)))
 }
 
-func strayFinding(session contract.Session, stray contract.Stray) *finding {
+func strayFinding(provider *contract.Provider, stray contract.Stray) *finding {
 	return &finding{
-		session:  session,
+		provider: provider,
 		evidence: &contract.Case{Situation: contract.Strayed, Object: &tf.Object{Type: stray.Type}, Resource: stray.Resource},
 		Finding: Finding{
 			ID: findingID(shortHash(stray.Resource), "", "unmanaged"), Kind: Unmanaged, Severity: severityOf(stray.Severity), Confidence: Confirmed,

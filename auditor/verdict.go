@@ -1,9 +1,6 @@
 package auditor
 
 import (
-	"errors"
-
-	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -31,7 +28,7 @@ func (j *judging) Visit(r *fields.Reading) {
 	before := j.out
 	j.judgeField(r)
 	err := r.Failure()
-	if err != nil && r.Code.Known() && !errors.Is(err, contract.ErrPending) {
+	if err != nil && r.Code.Known() {
 		// Only the code's spelling may need the lookup, such as an image's family. State alone can then still be compared.
 		j.out, r.Code = before, value.Unknown
 		j.out.codeDoubt = err.Error()
@@ -45,11 +42,11 @@ func (j *judging) Visit(r *fields.Reading) {
 }
 
 func (j *judging) intentFor(r *fields.Reading) intent {
-	if j.Code.Ignores(r.Path) {
+	if j.views.Code.Ignores(r.Path) {
 		return intent{}
 	}
 	planned := intent{Value: r.After}
-	if planned.exists() && !j.Created && r.Before.Known() && !r.Same(r.State, r.After) && !r.Same(r.State, r.Before) {
+	if planned.exists() && !j.views.Created && r.Before.Known() && !r.Same(r.State, r.After) && !r.Same(r.State, r.Before) {
 		return j.intentPastThePlan(r)
 	}
 	if ask := r.Ask; ask != nil && (!r.After.Known() || !r.Same(ask.Value, r.After)) {
@@ -73,7 +70,7 @@ func (j *judging) intentFor(r *fields.Reading) intent {
 
 // planLacks reports that the plan, though it was made from this code, hid what is written or could not know it yet.
 func (j *judging) planLacks(r *fields.Reading, written intent) bool {
-	return j.After.Known() && (r.After.Kind() < value.KindSomething || !r.Same(written.Value, r.After) || !r.After.Known() && written.Known())
+	return j.views.After.Known() && (r.After.Kind() < value.KindSomething || !r.Same(written.Value, r.After) || !r.After.Known() && written.Known())
 }
 
 func writtenIntent(r *fields.Reading) intent {
@@ -83,7 +80,7 @@ func writtenIntent(r *fields.Reading) intent {
 func (j *judging) asked(ask *fields.Ask) intent {
 	return intent{
 		Value: ask.Value, reason: ask.Source, caveat: ask.Caveat, unplanned: !ask.Curable,
-		fromCode: j.change == nil && j.Code.GivesIntent() || ask.Caveat == fields.CodeCaveat,
+		fromCode: j.item.change == nil && j.views.Code.GivesIntent() || ask.Caveat == fields.CodeCaveat,
 	}
 }
 
@@ -106,7 +103,7 @@ func (j *judging) intentPastThePlan(r *fields.Reading) intent {
 
 // planChanged reports whether the plan set out to change the field of an object that existed.
 func (j *judging) planChanged(r *fields.Reading) bool {
-	return j.Before.Set() && r.Before.Known() && r.After.Kind() >= value.KindSomething && !r.Same(r.Before, r.After)
+	return j.views.Before.Set() && r.Before.Known() && r.After.Kind() >= value.KindSomething && !r.Same(r.Before, r.After)
 }
 
 func (j *judging) decide(r *fields.Reading, want intent) {

@@ -14,11 +14,11 @@ const conditionField = "condition"
 // reportWidened finds members who lost a conditional grant and hold the bare role instead. An apply
 // gives the conditional one back and leaves the other, so an open finding is followed until that is gone too.
 func (j *judging) reportWidened() error {
-	claim := j.id.Claim
+	claim := j.item.id.Claim
 	if claim == nil || claim.Bare == "" {
 		return nil
 	}
-	e := j.earlierFinding(func(e *earlier) bool { return e.Field == conditionField })
+	e := j.item.earlierFinding(func(e *earlier) bool { return e.Field == conditionField })
 	members, lost, err := j.widenedMembers(e != nil)
 	if err != nil {
 		return err
@@ -37,8 +37,8 @@ func (j *judging) reportWidened() error {
 			return f.isDifference() && len(f.evidence.Extra) == 0 && (f.Field == "" || f.evidence.Got.Empty() || len(f.evidence.Lacking) > 0)
 		})
 	}
-	values, _ := j.values() // it was read to identify the item
-	f := j.newFinding(Drift, conditionField, "")
+	values, _ := j.item.values() // it was read to identify the item
+	f := j.item.newFinding(Drift, conditionField, "")
 	f.Severity, f.Fingerprint = severityOf(claim.BareSeverity), j.stack.state.Digest(value.Strings(members))
 	f.show(value.Absent, values.At(conditionField, "0", "expression"), value.Null, values.Sensitive())
 	f.Message = "the grant has lost its condition, so the role is held at all times and for every resource"
@@ -50,24 +50,24 @@ func (j *judging) reportWidened() error {
 }
 
 func (j *judging) claimsBare(member string) bool {
-	return j.index.granted[policyGrant{j.id.Claim.Policy, contract.Grant{Role: j.id.Claim.Bare, Member: member}}]
+	return j.index.granted[policyGrant{j.item.id.Claim.Policy, contract.Grant{Role: j.item.id.Claim.Bare, Member: member}}]
 }
 
 // widenedMembers returns those who hold the bare role, which no state gives them, and counts the conditional grants that are lost.
 func (j *judging) widenedMembers(evenIfRestored bool) (members []string, lost int, err error) {
-	claim, session := j.id.Claim, j.session(j.item)
-	_, held, err := session.Remains(j.Type, j.id, value.Null)
+	claim := j.item.id.Claim
+	_, held, err := j.cloud.Remains(j.item.Type, j.item.id, value.Null)
 	if err != nil {
 		return nil, 0, err
 	}
-	bare, bareID := &contract.Claim{Policy: claim.Policy, Role: claim.Bare}, j.id
+	bare, bareID := &contract.Claim{Policy: claim.Policy, Role: claim.Bare}, j.item.id
 	for _, grant := range claim.Grants {
 		if (evenIfRestored || !slices.Contains(held, grant)) && !j.claimsBare(grant.Member) {
 			bare.Grants = append(bare.Grants, contract.Grant{Role: claim.Bare, Member: grant.Member})
 		}
 	}
 	bareID.Claim = bare
-	_, widened, err := session.Remains(j.Type, bareID, value.Null)
+	_, widened, err := j.cloud.Remains(j.item.Type, bareID, value.Null)
 	for _, grant := range widened {
 		members = append(members, grant.Member)
 	}

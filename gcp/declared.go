@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// reading implements cloud.Code.
-type reading struct{}
+// reading implements contract.Code.
+type reading struct{ tables tables }
 
 // naming lists the arguments that say which resource is meant, whatever its type.
 var naming = []string{"project", "region", "zone", "location", "name", "account_id", "role_id"}
@@ -19,15 +20,15 @@ func (reading) ProviderArguments() []string {
 	return []string{"project", "region", "zone", "default_labels"}
 }
 
-func (reading) Wanted(resourceType, argument string) bool {
-	if audited := types()[resourceType]; audited != nil {
-		return audited.audits(argument)
+func (r reading) Wanted(resourceType, argument string) bool {
+	if audited := r.tables.find(resourceType); audited != nil {
+		return audited.Audits(argument)
 	}
 	return strings.HasPrefix(resourceType, "google_") && slices.Contains(naming, argument)
 }
 
 // Intent counts the provider's default labels as written, where state shows that this version of it has them.
-func (reading) Intent(declared *tf.Declared, state value.Value) value.Value {
+func (r reading) Intent(declared *tf.Declared, state value.Value) value.Value {
 	written := declared.Arguments
 	labels, defaults := written.Get("labels"), declared.Provider.Get("default_labels")
 	if defaults.Set() && labels.Kind() != value.KindUnknown && state.Get("terraform_labels").Known() {
@@ -38,7 +39,7 @@ func (reading) Intent(declared *tf.Declared, state value.Value) value.Value {
 		}
 		written = written.With("labels", labels)
 	}
-	return types()[declared.Type].completed(written)
+	return r.tables.find(declared.Type).Complete(written)
 }
 
 // Placed adds what the provider block says of where a resource lives.
@@ -58,22 +59,22 @@ func (reading) Placed(declared *tf.Declared) value.Value {
 }
 
 func (r reading) Contradiction(declared *tf.Declared, held *tf.Resource) (compared bool, contradiction string) {
-	names, written := naming, declared.Arguments
-	if audited := types()[declared.Type]; audited != nil {
+	keys, written := naming, declared.Arguments
+	if audited := r.tables.find(declared.Type); audited != nil {
 		// Members can be edited by hand, and a grant may take its project from its parent and not from the provider.
-		names = slices.DeleteFunc(slices.Clone(audited.attributes().Keys), func(key string) bool { return key == "members" || key == "policy_data" })
-		if !slices.ContainsFunc(names, func(key string) bool { return strings.Contains(written.Get(key).Text(), "/") }) {
+		keys = slices.DeleteFunc(slices.Clone(audited.Keys), func(key string) bool { return key == "members" || key == "policy_data" })
+		if !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(written.Get(key).Text(), "/") }) {
 			written = r.Placed(declared)
 		}
 	}
-	state, err := held.Values(names...)
+	state, err := held.Values(keys...)
 	if err != nil {
 		return false, ""
 	}
-	for _, name := range names {
+	for _, name := range keys {
 		ours, theirs := written.Get(name), state.Get(name)
-		a, b := shortName(ours.Text()), shortName(theirs.Text())
-		if a == "" || b == "" || isNumber(a) != isNumber(b) {
+		a, b := names.Short(ours.Text()), names.Short(theirs.Text())
+		if a == "" || b == "" || names.IsNumber(a) != names.IsNumber(b) {
 			continue
 		}
 		if compared = true; strings.EqualFold(a, b) {

@@ -109,7 +109,7 @@ func TestChangedByIsTheLastChangeThatSucceeded(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" || len(filters) != 2 {
 		t.Errorf("after %d calls: %s", len(filters), diff)
 	}
-	audittest.Contains(t, filters[0], `logName="projects/acme-prod/logs/cloudaudit.googleapis.com%2Factivity"`, `protoPayload.resourceName="`+web+`"`, "timestamp>=")
+	audittest.Contains(t, filters[0], `logName="projects/acme-prod/logs/cloudaudit.googleapis.com%2Factivity"`, `protoPayload.resourceName=~"^[^/]+/[^/]+/global/firewalls/web$"`, "timestamp>=")
 
 	s.Intercept = failing("entries:list", denial)
 	report := s.Audit(audittest.StateOnly)

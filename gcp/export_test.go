@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/auditlog"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
@@ -19,22 +22,22 @@ func NewHasty(options Options) (*auditor.Cloud, error) {
 }
 
 func newWaiting(options Options, wait time.Duration) (*auditor.Cloud, error) {
-	policy, err := newCallPolicy(options)
+	caller, err := options.caller()
 	if err != nil {
 		return nil, err
 	}
-	policy.patience = patience{firstRetry: time.Millisecond, attempt: wait, failing: 3 * wait / 2, limited: 3 * wait / 2}
-	return policy.cloud(), nil
+	caller.Patience = api.Patience{FirstRetry: time.Millisecond, Attempt: wait, Failing: 3 * wait / 2, Limited: 3 * wait / 2}
+	return newCloud(caller), nil
 }
 
 // NewWatched is New with each request shown to watch before it is sent to the endpoint.
 func NewWatched(options Options, watch func(*http.Request)) (*auditor.Cloud, error) {
-	policy, err := newCallPolicy(options)
+	caller, err := options.caller()
 	if err != nil {
 		return nil, err
 	}
-	policy.next = watching{policy.next, watch}
-	return policy.cloud(), nil
+	caller.Next = watching{caller.Next, watch}
+	return newCloud(caller), nil
 }
 
 type watching struct {
@@ -60,9 +63,9 @@ type TypeInfo struct {
 // Types describes the audited types, by name.
 func Types() []TypeInfo {
 	var all []TypeInfo
-	for _, name := range slices.Sorted(maps.Keys(types())) {
-		d := types()[name].describe()
-		all = append(all, TypeInfo{d.name, d.keys, permissionsOf(d.access...), d.missing, d.coverage(), d.omitted})
+	for _, name := range slices.Sorted(maps.Keys(everyTable())) {
+		d := everyTable()[name]
+		all = append(all, TypeInfo{d.Name, d.Keys, permissionsOf(d.Access...), d.Missing, d.Coverage(), d.Omitted})
 	}
 	return all
 }
@@ -70,16 +73,16 @@ func Types() []TypeInfo {
 // OtherPermissions are those that no type declares, by what needs them.
 func OtherPermissions() map[string][]string {
 	return map[string][]string{
-		"a project that is given by its number": permissionsOf(projects.access),
+		"a project that is given by its number": permissionsOf(resource.Projects.Access),
 		"a firewall finding's effect":           {"compute.firewalls.list", "compute.instances.list"},
-		"`changed_by`":                          permissionsOf(logAccess),
+		"`changed_by`":                          permissionsOf(auditlog.Access),
 	}
 }
 
-func permissionsOf(all ...access) []string {
+func permissionsOf(all ...api.Access) []string {
 	var permissions []string
 	for _, a := range all {
-		permissions = append(permissions, a.permissions...)
+		permissions = append(permissions, a.Permissions...)
 	}
 	return permissions
 }

@@ -56,6 +56,9 @@ var indexes = regexp.MustCompile(`\[\d+\]`)
 func TestEveryAuditedFieldHasAChange(t *testing.T) {
 	sharesTable := strings.NewReplacer("_from_template", "", "_region_instance", "_instance")
 	all := everyChange()
+	for _, edits := range recordedEdits(t) {
+		all = append(all, edits...)
+	}
 	for i, c := range all {
 		all[i].address, all[i].field = sharesTable.Replace(c.address), indexes.ReplaceAllString(c.field, "")
 	}

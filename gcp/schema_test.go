@@ -8,7 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
 	"github.com/driftaudit/driftaudit/gcp"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
@@ -25,6 +29,43 @@ func providerSchema(t *testing.T) map[string]map[string]string {
 		t.Fatal(err)
 	}
 	return schema
+}
+
+func TestTheSavedSchemaIsTheProviders(t *testing.T) {
+	folder := tofutest.Google(t, "http://127.0.0.1:1", tofutest.Files{})
+	schemas := gjson.GetBytes(folder.Run("providers", "schema", "-json"), "provider_schemas.*.resource_schemas").Map()
+	current := map[string]map[string]string{}
+	for _, audited := range gcp.Types() {
+		current[audited.Name] = map[string]string{}
+		flattenSchema(current[audited.Name], "", schemas[audited.Name].Get("block"))
+	}
+	if *update {
+		text, err := json.MarshalIndent(current, "", " ")
+		if err == nil {
+			err = os.WriteFile("testdata/schema.json", append(text, '\n'), 0o600)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(providerSchema(t), current); diff != "" {
+		t.Errorf("testdata/schema.json is stale; run go test ./gcp -run 'Schema|Docs' -update\n%s", diff)
+	}
+}
+
+func flattenSchema(into map[string]string, prefix string, block gjson.Result) {
+	for name, attribute := range block.Get("attributes").Map() {
+		if members := attribute.Get("type.1.1"); members.IsObject() {
+			for member, kind := range members.Map() {
+				into[prefix+name+"."+member] = kind.Get("0").Str + kind.Str
+			}
+		} else {
+			into[prefix+name] = attribute.Get("type.0").Str + attribute.Get("type").Str
+		}
+	}
+	for name, nested := range block.Get("block_types").Map() {
+		flattenSchema(into, prefix+name+".", nested.Get("block"))
+	}
 }
 
 func within(path, block string) bool { return path == block || strings.HasPrefix(path, block+".") }

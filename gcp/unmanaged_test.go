@@ -29,7 +29,9 @@ func TestUnmanagedResources(t *testing.T) {
 	putRule(s, "k8s-fw-a1b2", ssh+`["0.0.0.0/0"]`)
 	putRule(s, "internal", ssh+`["10.0.0.0/8"]`)
 	putRule(s, "off", `"disabled": true, `+ssh+`["0.0.0.0/0"]`)
-	putRule(s, "default-allow-ssh", ssh+`["0.0.0.0/0"]`)
+	putRule(s, "default-allow-ssh", `"priority": 65534, `+ssh+`["0.0.0.0/0"]`)
+	putRule(s, "default-allow-rdp", `"priority": 65534, `+ssh+`["0.0.0.0/0"]`)
+	putRule(s, "default-allow-everything", `"priority": 65534, `+ssh+`["0.0.0.0/0"]`)
 	putRule(s, "gke-prod-1234-all", ssh+`["10.0.0.0/8"]`)
 	s.Cloud.Put(path.Dir(s.Path("-9b7"))+"/00-other", []byte(`{"name": "organizations/123456789012/locations/europe-west3/workloads/00-other"}`))
 	audittest.Expect(t, s.Audit(audittest.StateOnly))
@@ -42,7 +44,7 @@ func TestUnmanagedResources(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{
 		"private": "medium ", "public": "high ", "node": "info GKE prod", "spark": "info Dataproc etl", "web-x1z2": "info the instance group web",
 		"open": "critical ", "internal": "medium ", "off": "low ", "default-allow-ssh": "info Google's default network", "gke-prod-1234-all": "info GKE",
-		"k8s-debug": "critical ", "k8s-fw-a1b2": "info GKE", "00-other": "medium ",
+		"default-allow-rdp": "critical ", "default-allow-everything": "critical ", "k8s-debug": "critical ", "k8s-fw-a1b2": "info GKE", "00-other": "medium ",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -78,23 +78,23 @@ func (f *acceptFlags) run(cmd *cobra.Command, ids []string) error {
 	if err != nil {
 		return err
 	}
-	watcher, err := alerting.New(cfg, alerting.Options{Endpoint: f.endpoint})
+	alerts, err := alerting.New(cfg, alerting.Options{Endpoint: f.endpoint})
 	if err != nil {
 		return err
 	}
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	switch {
 	case f.list:
-		all, err := watcher.Acceptances(ctx)
+		all, err := alerts.Acceptances(ctx)
 		return errors.Join(err, listAcceptances(out, all))
 	case f.undo:
-		done, err := watcher.Revoke(ctx, ids)
+		done, err := alerts.Revoke(ctx, ids)
 		listFindings(out, "No longer accepted:", done.Findings)
 		return err
 	}
-	done, err := watcher.Accept(ctx, ids, f.reason, time.Time(f.until))
+	done, err := alerts.Accept(ctx, ids, f.reason, time.Time(f.until))
 	listFindings(out, "Accepted", done.Findings)
-	if err := watcher.DeliverAll(ctx, done.Records); err != nil { // the acceptance stands, and the next run sends them
+	if err := alerts.DeliverAll(ctx, done.Records); err != nil { // the acceptance stands, and the next run sends them
 		complain(cmd.ErrOrStderr(), err.Error())
 	}
 	return err

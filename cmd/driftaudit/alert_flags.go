@@ -53,9 +53,9 @@ func (f *auditFlags) checkAlerts() error {
 	}
 }
 
-// watch runs the auditor, with the history if there is a configuration.
+// audit runs the auditor, with the history if there is a configuration.
 // Where only the store or a delivery failed, it returns the report as well as the error.
-func (f *auditFlags) watch(ctx context.Context, cfg *config.Config, options auditor.Options) (*auditor.Report, error) {
+func (f *auditFlags) audit(ctx context.Context, cfg *config.Config, options auditor.Options) (*auditor.Report, error) {
 	shard, err := f.alerts.shard.parse()
 	if err != nil {
 		return nil, err
@@ -63,16 +63,16 @@ func (f *auditFlags) watch(ctx context.Context, cfg *config.Config, options audi
 	if f.configFile == "" {
 		return shard.Run(ctx, options)
 	}
-	watcher, err := alerting.New(cfg, alerting.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
+	alerts, err := alerting.New(cfg, alerting.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
 	if err != nil {
 		return nil, err
 	}
-	result, err := watcher.Audit(ctx, options, time.Time{})
+	result, err := alerts.Audit(ctx, options, time.Time{})
 	if err != nil {
 		return nil, err
 	}
 	if !f.alerts.notify {
 		return result.Report, nil // a store that cannot be read is in it, as unchecked
 	}
-	return result.Report, errors.Join(result.StoreErr, watcher.DeliverAll(ctx, result.Records))
+	return result.Report, errors.Join(result.StoreErr, alerts.DeliverAll(ctx, result.Records))
 }

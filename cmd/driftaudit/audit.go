@@ -108,17 +108,17 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 	if cmd.Flags().Changed("changed-by") {
 		cfg.ChangedBy = f.changedBy
 	}
-	stacks, err := stacks.New(cfg, stacks.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
+	configured, err := stacks.New(cfg, stacks.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
 	if err != nil {
 		return nil, err
 	}
 
 	progress := startProgress(cmd.ErrOrStderr())
 	defer progress.stop()
-	options, err := stacks.Prepare(cmd.Context())
+	options, err := configured.Prepare(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
 	options.ChangedOnly, options.Settle, options.Progress = f.changedOnly, f.settle, progress.update
-	return f.watch(cmd.Context(), cfg, options)
+	return f.audit(cmd.Context(), cfg, options)
 }

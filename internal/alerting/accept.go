@@ -27,10 +27,10 @@ type Refusal struct{ error }
 func refuse(format string, arguments ...any) error { return Refusal{fmt.Errorf(format, arguments...)} }
 
 // offerAcceptance gives the findings that are in the store, or are about to be, the command that accepts them.
-func (w *Watcher) offerAcceptance(report *auditor.Report, before *recollection) {
+func (s *Service) offerAcceptance(report *auditor.Report, before *recollection) {
 	for i := range report.Findings {
-		if f := &report.Findings[i]; f.Severity != auditor.Info && (w.options.Notify && before.records[ownerOf(f)] != nil || f.Basis == auditor.InHistory) {
-			f.Accept = shellescape.QuoteCommand([]string{"driftaudit", "accept", f.ID, "--config", w.options.ConfigFile}) + " --reason 'WHY'"
+		if f := &report.Findings[i]; f.Severity != auditor.Info && (s.options.Notify && before.records[ownerOf(f)] != nil || f.Basis == auditor.InHistory) {
+			f.Accept = shellescape.QuoteCommand([]string{"driftaudit", "accept", f.ID, "--config", s.options.ConfigFile}) + " --reason 'WHY'"
 		}
 	}
 }
@@ -43,8 +43,8 @@ func ownerOf(f *auditor.Finding) string {
 }
 
 // Acceptances lists those of every stack, oldest first.
-func (w *Watcher) Acceptances(ctx context.Context) ([]history.Acceptance, error) {
-	records, err := w.everyRecord(ctx)
+func (s *Service) Acceptances(ctx context.Context) ([]history.Acceptance, error) {
+	records, err := s.everyRecord(ctx)
 	all := []history.Acceptance{}
 	for _, record := range records {
 		all = slices.AppendSeq(all, maps.Values(record.Accepted))
@@ -62,7 +62,7 @@ type Accepted struct {
 }
 
 // Accept accepts the findings whose ids begin with the prefixes, and queues their alerts' ends.
-func (w *Watcher) Accept(ctx context.Context, prefixes []string, reason string, until time.Time) (Accepted, error) {
+func (s *Service) Accept(ctx context.Context, prefixes []string, reason string, until time.Time) (Accepted, error) {
 	now := time.Now().UTC()
 	switch reason = strings.TrimSpace(reason); {
 	case reason == "":
@@ -72,17 +72,17 @@ func (w *Watcher) Accept(ctx context.Context, prefixes []string, reason string, 
 	case !until.IsZero() && until.Before(now):
 		return Accepted{}, refuse("the end of the acceptance is in the past")
 	}
-	return w.changeEach(ctx, prefixes, "open finding", true, func(record *history.Record, id string) bool { return record.Accept(id, reason, until, now) })
+	return s.changeEach(ctx, prefixes, "open finding", true, func(record *history.Record, id string) bool { return record.Accept(id, reason, until, now) })
 }
 
 // Revoke undoes the acceptances whose ids begin with the prefixes.
-func (w *Watcher) Revoke(ctx context.Context, prefixes []string) (Accepted, error) {
-	return w.changeEach(ctx, prefixes, "accepted finding", false, (*history.Record).Revoke)
+func (s *Service) Revoke(ctx context.Context, prefixes []string) (Accepted, error) {
+	return s.changeEach(ctx, prefixes, "accepted finding", false, (*history.Record).Revoke)
 }
 
 // changeEach changes nothing unless each prefix names one finding.
-func (w *Watcher) changeEach(ctx context.Context, prefixes []string, what string, orOpen bool, change func(*history.Record, string) bool) (Accepted, error) {
-	records, err := w.everyRecord(ctx)
+func (s *Service) changeEach(ctx context.Context, prefixes []string, what string, orOpen bool, change func(*history.Record, string) bool) (Accepted, error) {
+	records, err := s.everyRecord(ctx)
 	if err != nil {
 		return Accepted{}, err
 	}
@@ -97,7 +97,7 @@ func (w *Watcher) changeEach(ctx context.Context, prefixes []string, what string
 	}
 	for _, owner := range slices.Sorted(maps.Keys(byOwner)) {
 		var changed []auditor.Finding
-		record, err := w.archive.Update(ctx, owner, func(record *history.Record) (bool, error) {
+		record, err := s.archive.Update(ctx, owner, func(record *history.Record) (bool, error) {
 			changed = nil
 			for _, f := range byOwner[owner] {
 				if !change(record, f.ID) {

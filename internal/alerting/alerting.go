@@ -1,4 +1,5 @@
-// Package alerting joins one audit to the alert history. The daemon and the one-shot command share it.
+// Package alerting joins audits to their history: it records each, takes acceptances, and delivers the alerts that are owed.
+// The daemon and the one-shot command share it.
 package alerting
 
 import (
@@ -33,8 +34,8 @@ type Options struct {
 	Notify bool
 }
 
-// Watcher audits with one configuration's history.
-type Watcher struct {
+// Service audits with one configuration's history.
+type Service struct {
 	Destinations []*notify.Destination
 
 	config  *config.Config
@@ -43,13 +44,13 @@ type Watcher struct {
 }
 
 // New does no I/O.
-func New(cfg *config.Config, options Options) (*Watcher, error) {
+func New(cfg *config.Config, options Options) (*Service, error) {
 	opened, err := store.Open(cfg.Store, options.Endpoint)
 	if err != nil {
 		return nil, err
 	}
 	destinations, err := notify.Destinations(cfg)
-	return &Watcher{Destinations: destinations, config: cfg, options: options, archive: history.Archive{Store: opened}}, err
+	return &Service{Destinations: destinations, config: cfg, options: options, archive: history.Archive{Store: opened}}, err
 }
 
 // Result is what an audit found and recorded.
@@ -63,17 +64,17 @@ type Result struct {
 
 // Audit runs the auditor with each stack's stored intent, and with Notify records the result.
 // Whatever it has not read by the deadline, unless that is zero, is unchecked. It delivers nothing.
-func (w *Watcher) Audit(ctx context.Context, options auditor.Options, deadline time.Time) (*Result, error) {
+func (s *Service) Audit(ctx context.Context, options auditor.Options, deadline time.Time) (*Result, error) {
 	for audits := 1; ; audits++ {
-		before := w.recall(ctx, options)
-		report, err := w.run(ctx, before.options, deadline)
+		before := s.recall(ctx, options)
+		report, err := s.run(ctx, before.options, deadline)
 		if err != nil {
 			return nil, err
 		}
-		w.offerAcceptance(report, before)
+		s.offerAcceptance(report, before)
 		result := &Result{Report: report}
-		if w.options.Notify {
-			result.Records, err = w.record(ctx, before, report)
+		if s.options.Notify {
+			result.Records, err = s.record(ctx, before, report)
 		}
 		if errors.Is(err, history.ErrMemoryChanged) && audits < maxAudits {
 			continue
@@ -88,13 +89,13 @@ func (w *Watcher) Audit(ctx context.Context, options auditor.Options, deadline t
 	}
 }
 
-func (w *Watcher) run(ctx context.Context, options auditor.Options, deadline time.Time) (*auditor.Report, error) {
+func (s *Service) run(ctx context.Context, options auditor.Options, deadline time.Time) (*auditor.Report, error) {
 	if !deadline.IsZero() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, deadline)
 		defer cancel()
 	}
-	return w.options.Shard.Run(ctx, options)
+	return s.options.Shard.Run(ctx, options)
 }
 
 // inParallel calls load for every name, whether or not some fail.

@@ -17,20 +17,20 @@ import (
 const lockTimeout = 3 * time.Minute
 
 // Stored returns the records of this shard that can be read, to deliver what an earlier process left owed.
-func (w *Watcher) Stored(ctx context.Context) ([]*history.Record, error) {
-	records, err := w.everyRecord(ctx)
-	return slices.DeleteFunc(records, func(record *history.Record) bool { return !w.options.Shard.Owns(record.Stack) }), err
+func (s *Service) Stored(ctx context.Context) ([]*history.Record, error) {
+	records, err := s.everyRecord(ctx)
+	return slices.DeleteFunc(records, func(record *history.Record) bool { return !s.options.Shard.Owns(record.Stack) }), err
 }
 
 // everyRecord returns those that can be read, whichever shard they are of.
-func (w *Watcher) everyRecord(ctx context.Context) ([]*history.Record, error) {
+func (s *Service) everyRecord(ctx context.Context) ([]*history.Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	keys, err := w.archive.Keys(ctx)
+	keys, err := s.archive.Keys(ctx)
 	if err != nil {
 		return nil, err
 	}
-	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return w.archive.ReadKey(ctx, key) })
+	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return s.archive.ReadKey(ctx, key) })
 	return slices.DeleteFunc(records, func(record *history.Record) bool { return record == nil || record.MovedTo != "" }), summarize(errs)
 }
 
@@ -46,12 +46,12 @@ func Due(destination *notify.Destination, records []*history.Record) []string {
 }
 
 // DeliverAll delivers to every destination at once, so that a dead one delays no other.
-func (w *Watcher) DeliverAll(ctx context.Context, records []*history.Record) error {
-	errs := make([]error, len(w.Destinations))
+func (s *Service) DeliverAll(ctx context.Context, records []*history.Record) error {
+	errs := make([]error, len(s.Destinations))
 	var group sync.WaitGroup
-	for i, destination := range w.Destinations {
+	for i, destination := range s.Destinations {
 		group.Go(func() {
-			if _, err := w.Deliver(ctx, destination, Due(destination, records)); err != nil {
+			if _, err := s.Deliver(ctx, destination, Due(destination, records)); err != nil {
 				errs[i] = fmt.Errorf("alerts for %s are still owed: %w", destination.Name, err)
 			}
 		})
@@ -62,20 +62,20 @@ func (w *Watcher) DeliverAll(ctx context.Context, records []*history.Record) err
 
 // Deliver sends a destination what the stacks' records owe it, and returns how many events it settled.
 // An event leaves its record only after it was accepted, so a crash may repeat it and cannot lose it.
-func (w *Watcher) Deliver(ctx context.Context, destination *notify.Destination, stacks []string) (int, error) {
+func (s *Service) Deliver(ctx context.Context, destination *notify.Destination, stacks []string) (int, error) {
 	if len(stacks) == 0 {
 		return 0, nil
 	}
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
-	unlock, err := w.archive.Store.Lock(waiting, "delivery."+history.Digest(destination.Route.Destination))
+	unlock, err := s.archive.Store.Lock(waiting, "delivery."+history.Digest(destination.Route.Destination))
 	if err != nil {
 		return 0, fmt.Errorf("taking its delivery lock in the store: %w", err)
 	}
 	defer unlock()
 
 	// Whoever held the lock may have sent some of it, so the records are read again.
-	records, readErrs := inParallel(stacks, func(stack string) (*history.Record, error) { return w.archive.Read(ctx, stack) })
+	records, readErrs := inParallel(stacks, func(stack string) (*history.Record, error) { return s.archive.Read(ctx, stack) })
 	var delivery history.Delivery
 	owners := map[string]string{}
 	for _, record := range slices.DeleteFunc(records, func(record *history.Record) bool { return record == nil }) {
@@ -88,12 +88,12 @@ func (w *Watcher) Deliver(ctx context.Context, destination *notify.Destination, 
 	settled := 0
 	err = destination.Send(ctx, delivery, func(accepted []history.Event) error {
 		settled += len(accepted)
-		return w.settle(ctx, destination, accepted, owners)
+		return s.settle(ctx, destination, accepted, owners)
 	})
 	return settled, errors.Join(err, summarize(readErrs))
 }
 
-func (w *Watcher) settle(ctx context.Context, destination *notify.Destination, accepted []history.Event, owners map[string]string) error {
+func (s *Service) settle(ctx context.Context, destination *notify.Destination, accepted []history.Event, owners map[string]string) error {
 	// A request may be accepted during a shutdown, and would be repeated if that went unrecorded.
 	ctx, stop := notify.Linger(ctx, notify.Grace+2*time.Second)
 	defer stop()
@@ -104,7 +104,7 @@ func (w *Watcher) settle(ctx context.Context, destination *notify.Destination, a
 		stacks[owners[id]] = true
 	}
 	_, errs := inParallel(slices.Collect(maps.Keys(stacks)), func(stack string) (*history.Record, error) {
-		return w.archive.Update(ctx, stack, func(record *history.Record) (bool, error) {
+		return s.archive.Update(ctx, stack, func(record *history.Record) (bool, error) {
 			return record.Delivered(destination.Route.Destination, ids), nil
 		})
 	})

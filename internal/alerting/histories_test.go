@@ -55,8 +55,10 @@ func (m *model) step(dice *rand.Rand) string {
 		m.state, m.cloud, m.serial = m.code, m.code, m.serial+1
 		return "apply"
 	case roll < 11:
-		m.code = source
-		return "write " + source
+		if m.code = source; roll == 9 && m.cloud != gone {
+			m.code = m.cloud
+		}
+		return "write " + m.code
 	default:
 		m.denied = !m.denied
 		return fmt.Sprint("denied: ", m.denied)
@@ -150,15 +152,15 @@ func TestRandomHistories(t *testing.T) {
 
 func auditAfterARestart(t *testing.T, cfg *config.Config, stack auditor.Stack) (*history.Record, *auditor.Report) {
 	t.Helper()
-	watcher, err := New(cfg, Options{Notify: true})
+	alerts, err := New(cfg, Options{Notify: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := watcher.Audit(t.Context(), auditor.Options{Stacks: []auditor.Stack{stack}}, time.Time{})
+	result, err := alerts.Audit(t.Context(), auditor.Options{Stacks: []auditor.Stack{stack}}, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	record, err := watcher.archive.Read(t.Context(), stack.Name)
+	record, err := alerts.archive.Read(t.Context(), stack.Name)
 	if err = cmp.Or(err, result.StoreErr); err != nil {
 		t.Fatal(err)
 	}

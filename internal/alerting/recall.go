@@ -31,12 +31,12 @@ type failure struct {
 	err   error
 }
 
-func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollection {
+func (s *Service) recall(ctx context.Context, options auditor.Options) *recollection {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	options.Stacks = slices.Clone(options.Stacks)
 	before := &recollection{options: options, records: map[string]*history.Record{}, retired: map[string]history.Reason{}}
-	keys, err := w.archive.Keys(ctx)
+	keys, err := s.archive.Keys(ctx)
 	if err != nil {
 		before.failures = []failure{{err: err}}
 		return before
@@ -46,13 +46,13 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 	for _, stack := range options.Stacks {
 		names[history.Key(stack.Name)] = stack.Name
 	}
-	for _, name := range w.answersFor(options) {
+	for _, name := range s.answersFor(options) {
 		before.records[name] = &history.Record{Stack: name}
 	}
-	globs := w.globs()
-	newcomers := w.newcomers(options.Stacks, keys)
+	globs := s.globs()
+	newcomers := s.newcomers(options.Stacks, keys)
 	// Only a record says whose it is, so one of no current stack is read if the run might answer for it.
-	mindsStrays := w.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, w.selects) || options.Unmanaged && len(globs) > 0
+	mindsStrays := s.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, s.selects) || options.Unmanaged && len(globs) > 0
 	keys = slices.DeleteFunc(keys, func(key string) bool {
 		if name, current := names[key]; current {
 			return before.records[name] == nil
@@ -60,14 +60,14 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 		return !mindsStrays
 	})
 
-	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return w.archive.ReadKey(ctx, key) })
+	records, errs := inParallel(keys, func(key string) (*history.Record, error) { return s.archive.ReadKey(ctx, key) })
 	var strays []*history.Record
 	for i, record := range records {
 		switch name, current := names[keys[i]]; {
 		case errs[i] != nil && current:
 			delete(before.records, name)
 			before.failures = append(before.failures, failure{name, errs[i]})
-		case errs[i] != nil && w.selectsAll():
+		case errs[i] != nil && s.selectsAll():
 			before.failures = append(before.failures, failure{err: errs[i]})
 		case record == nil:
 		case current:
@@ -76,8 +76,8 @@ func (w *Watcher) recall(ctx context.Context, options auditor.Options) *recollec
 			strays = append(strays, record)
 		}
 	}
-	for _, stray := range w.followRenames(ctx, strays, newcomers, before) {
-		w.accountFor(stray, globs, before)
+	for _, stray := range s.followRenames(ctx, strays, newcomers, before) {
+		s.accountFor(stray, globs, before)
 	}
 	before.brief()
 	return before
@@ -109,34 +109,34 @@ func (before *recollection) brief() {
 }
 
 // answersFor names the records of the stacks that a run audits.
-func (w *Watcher) answersFor(options auditor.Options) []string {
+func (s *Service) answersFor(options auditor.Options) []string {
 	var names []string
 	for _, stack := range options.Stacks {
 		if !stack.Background {
 			names = append(names, stack.Name)
 		}
 	}
-	if (w.selectsAll() || !w.options.Notify) && !options.ChangedOnly { // without Notify, it is only read for what is accepted
+	if (s.selectsAll() || !s.options.Notify) && !options.ChangedOnly { // without Notify, it is only read for what is accepted
 		names = append(names, history.AcrossStacks)
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !w.options.Shard.Owns(name) })
+	return slices.DeleteFunc(names, func(name string) bool { return !s.options.Shard.Owns(name) })
 }
 
 // accountFor decides what became of a stack that has a record and is not among the run's stacks.
-func (w *Watcher) accountFor(record *history.Record, globs []string, before *recollection) {
+func (s *Service) accountFor(record *history.Record, globs []string, before *recollection) {
 	name := record.Stack
 	glob := slices.IndexFunc(globs, func(glob string) bool { return strings.HasPrefix(name, glob+"/") })
 	switch {
-	case glob >= 0 && record.Retired.IsZero() && !w.config.Retired.Match(name):
-		selected := w.selects(globs[glob]) && !before.options.ChangedOnly
+	case glob >= 0 && record.Retired.IsZero() && !s.config.Retired.Match(name):
+		selected := s.selects(globs[glob]) && !before.options.ChangedOnly
 		// What the lost state held would pass for unmanaged, so that check needs it even where it is not selected.
 		if selected || before.options.Unmanaged {
 			before.options.Stacks = append(before.options.Stacks, vanished(name, globs[glob], !selected, before.options.Stacks))
 		}
-		if selected && w.options.Shard.Owns(name) {
+		if selected && s.options.Shard.Owns(name) {
 			before.records[name] = record
 		}
-	case !w.selectsAll() || !w.options.Shard.Owns(name):
+	case !s.selectsAll() || !s.options.Shard.Owns(name):
 	case slices.Contains(globs, name):
 		// A glob is a stack of its own only while it fails.
 		before.records[name], before.retired[name] = record, history.Cleared
@@ -157,9 +157,9 @@ func vanished(name, glob string, background bool, others []auditor.Stack) audito
 	}
 }
 
-func (w *Watcher) globs() []string {
+func (s *Service) globs() []string {
 	var names []string
-	for _, stack := range w.config.Stacks {
+	for _, stack := range s.config.Stacks {
 		if backend.IsGlob(stack.State) {
 			names = append(names, stack.Name)
 		}
@@ -168,13 +168,13 @@ func (w *Watcher) globs() []string {
 }
 
 // selects reports whether the run covers the whole of a configured stack or glob.
-func (w *Watcher) selects(name string) bool {
-	return len(w.options.Select) == 0 || slices.Contains(w.options.Select, name)
+func (s *Service) selects(name string) bool {
+	return len(s.options.Select) == 0 || slices.Contains(s.options.Select, name)
 }
 
-func (w *Watcher) selectsAll() bool {
-	for _, stack := range w.config.Stacks {
-		if !w.selects(stack.Name) {
+func (s *Service) selectsAll() bool {
+	for _, stack := range s.config.Stacks {
+		if !s.selects(stack.Name) {
 			return false
 		}
 	}

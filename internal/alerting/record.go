@@ -14,15 +14,15 @@ import (
 )
 
 // record writes a report into each record that the run answers for, which queues its alerts.
-func (w *Watcher) record(ctx context.Context, before *recollection, report *auditor.Report) ([]*history.Record, error) {
+func (s *Service) record(ctx context.Context, before *recollection, report *auditor.Report) ([]*history.Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	run := &history.Run{
-		ID: rand.Text(), Time: time.Now().UTC(), UncheckedAfter: w.config.UncheckedAfter,
+		ID: rand.Text(), Time: time.Now().UTC(), UncheckedAfter: s.config.UncheckedAfter,
 		Partial: before.options.ChangedOnly, IgnoreReasons: map[string]string{},
 		Outcome: report.Outcome,
 	}
-	for _, destination := range w.Destinations {
+	for _, destination := range s.Destinations {
 		run.Routes = append(run.Routes, destination.Route)
 	}
 	for i := range report.Ignored {
@@ -30,7 +30,7 @@ func (w *Watcher) record(ctx context.Context, before *recollection, report *audi
 	}
 	seen := observations(before, report)
 	records, errs := inParallel(slices.Sorted(maps.Keys(before.records)), func(stack string) (*history.Record, error) {
-		return w.archive.Update(ctx, stack, func(record *history.Record) (bool, error) {
+		return s.archive.Update(ctx, stack, func(record *history.Record) (bool, error) {
 			return record.Observe(run, seen[stack], before.records[stack])
 		})
 	})

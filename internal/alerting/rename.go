@@ -23,36 +23,36 @@ func lineageOf(loaded *statefile.State) string {
 
 // newcomers returns the configured stacks that have no record. It returns none if the run leaves one
 // of them out, since that one might have the same lineage as another.
-func (w *Watcher) newcomers(stacks []auditor.Stack, keys []string) []auditor.Stack {
+func (s *Service) newcomers(stacks []auditor.Stack, keys []string) []auditor.Stack {
 	stored := make(map[string]bool, len(keys))
 	for _, key := range keys {
 		stored[key] = true
 	}
-	if slices.ContainsFunc(w.config.Stacks, func(stack config.Stack) bool {
-		return !w.selects(stack.Name) && !backend.IsGlob(stack.State) && !stored[history.Key(stack.Name)]
+	if slices.ContainsFunc(s.config.Stacks, func(stack config.Stack) bool {
+		return !s.selects(stack.Name) && !backend.IsGlob(stack.State) && !stored[history.Key(stack.Name)]
 	}) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(stacks), func(stack auditor.Stack) bool { return stored[history.Key(stack.Name)] || !w.configures(stack.Name) })
+	return slices.DeleteFunc(slices.Clone(stacks), func(stack auditor.Stack) bool { return stored[history.Key(stack.Name)] || !s.configures(stack.Name) })
 }
 
 // configures reports whether a name is that of a configured stack, or could be a match of a glob.
-func (w *Watcher) configures(name string) bool {
-	return slices.ContainsFunc(w.config.Stacks, func(stack config.Stack) bool {
+func (s *Service) configures(name string) bool {
+	return slices.ContainsFunc(s.config.Stacks, func(stack config.Stack) bool {
 		return stack.Name == name || backend.IsGlob(stack.State) && strings.HasPrefix(name, stack.Name+"/")
 	})
 }
 
 // isGone reports whether a record that is not one of the run's stacks is known to be of no configured one.
-func (w *Watcher) isGone(name string) bool {
-	return !w.configures(name) || slices.ContainsFunc(w.globs(), func(glob string) bool { return strings.HasPrefix(name, glob+"/") && w.selects(glob) })
+func (s *Service) isGone(name string) bool {
+	return !s.configures(name) || slices.ContainsFunc(s.globs(), func(glob string) bool { return strings.HasPrefix(name, glob+"/") && s.selects(glob) })
 }
 
 // followRenames gives the record of a stack that is gone to the one new stack with its lineage, and returns the other records.
-func (w *Watcher) followRenames(ctx context.Context, strays []*history.Record, newcomers []auditor.Stack, before *recollection) []*history.Record {
+func (s *Service) followRenames(ctx context.Context, strays []*history.Record, newcomers []auditor.Stack, before *recollection) []*history.Record {
 	gone := map[string]int{}
 	for _, stray := range strays {
-		if lineage := stray.StateLineage(); lineage != "" && w.isGone(stray.Stack) {
+		if lineage := stray.StateLineage(); lineage != "" && s.isGone(stray.Stack) {
 			gone[lineage]++
 		}
 	}
@@ -62,11 +62,11 @@ func (w *Watcher) followRenames(ctx context.Context, strays []*history.Record, n
 	}
 	return slices.DeleteFunc(strays, func(stray *history.Record) bool {
 		heir, lineage := stray.MovedTo, stray.StateLineage()
-		if heir == "" && gone[lineage] == 1 && len(heirs[lineage]) == 1 && w.isGone(stray.Stack) {
+		if heir == "" && gone[lineage] == 1 && len(heirs[lineage]) == 1 && s.isGone(stray.Stack) {
 			heir = heirs[lineage][0]
 		}
 		if heir != "" {
-			w.move(ctx, stray, heir, before)
+			s.move(ctx, stray, heir, before)
 		}
 		return heir != ""
 	})
@@ -82,11 +82,11 @@ func byLineage(ctx context.Context, stacks []auditor.Stack) map[string][]string 
 	return names
 }
 
-func (w *Watcher) move(ctx context.Context, old *history.Record, heir string, before *recollection) {
+func (s *Service) move(ctx context.Context, old *history.Record, heir string, before *recollection) {
 	moved := old.Renamed(heir)
-	if w.options.Notify {
+	if s.options.Notify {
 		var err error
-		if moved, err = w.archive.Move(ctx, old.Stack, heir); err != nil {
+		if moved, err = s.archive.Move(ctx, old.Stack, heir); err != nil {
 			delete(before.records, heir)
 			before.failures = append(before.failures, failure{heir, err})
 		}

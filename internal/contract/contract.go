@@ -1,25 +1,20 @@
-// Package contract is the seam between the auditor, which judges, and package gcp, which knows and reads Google's resources.
+// Package contract is what the auditor, which judges, may ask of package gcp, which knows and reads Google's resources.
 package contract
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// ErrPending is the answer to a question that needs a read which has not been fetched yet.
-// Asking has noted the read: call Fetch, then ask again.
-var ErrPending = errors.New("its reads did not finish")
-
 // Provider knows a cloud's resource types, and reads them with one set of credentials.
 type Provider struct {
-	Types map[string]Type
-	Code  Code
-	Open  func() Session
+	// Type returns nil for a type that is not audited.
+	Type func(name string) *Type
+	Code Code
+	Open func() Session
 }
 
 // Code reads evaluated Terraform code as the cloud's provider would.
@@ -46,19 +41,24 @@ type Type struct {
 	Computes func(path []string) bool
 }
 
-// Session holds the answers of one pass. Only Fetch and LastChanges do I/O: the rest are
-// functions of the answers so far, and are safe for concurrent use.
+// Session holds the answers of one reading of the cloud. It is safe for concurrent use.
 type Session interface {
+	// Try runs work on the answers so far, and reports whether it had all that it asked for.
+	// If not, whatever work made is void: call Fetch, and try again.
+	Try(work func(Reader)) bool
+	// Fetch does every read that has been asked for, each once.
+	Fetch(ctx context.Context)
+	// LastChanges finds who last changed each resource, where the logs say.
+	LastChanges(ctx context.Context, targets []Target) (map[Target]ChangedBy, []error)
+}
+
+// Reader does no I/O: all that it says is a function of the answers so far.
+type Reader interface {
 	// Identify names the object that values describe.
 	Identify(resourceType string, values value.Value) (Identity, error)
-	// Expect notes the reads that Inspect will need.
-	Expect(resourceType string, id Identity, values value.Value)
-	// Fetch does every read that has been noted, each once.
-	Fetch(ctx context.Context)
-
 	// Inspect walks the resource's fields.
 	Inspect(resourceType string, id Identity, subject *fields.Subject, visitor fields.Visitor) (Inspection, error)
-	// Remains reports whether a destroyed resource is still there and, of an IAM resource, which of its grants are.
+	// Remains reports whether a resource is in the cloud and, of an IAM resource, which of its grants are.
 	Remains(resourceType string, id Identity, values value.Value) (bool, []Grant, error)
 	// Unmanaged lists what the projects and locations of the given resources hold beyond what is managed.
 	Unmanaged(near []string, managed func(key string) bool) ([]Stray, []error)
@@ -66,10 +66,8 @@ type Session interface {
 	// Diagnose gives a known cause, if one fits, and the fix.
 	Diagnose(*Case, *fields.Subject) (*Cause, *Fix)
 	// Effects gives each case's effect on traffic, or nil. near bounds the search for VMs, and
-	// secret names the rules whose values must not be shown. Its only error is ErrPending.
-	Effects(cases []*Case, near []string, secret map[string]bool) ([]*Effect, error)
-	// LastChanges finds who last changed each resource, where the logs say.
-	LastChanges(ctx context.Context, targets []Target) (map[Target]LastChange, []error)
+	// secret names the rules whose values must not be shown.
+	Effects(cases []*Case, near []string, secret map[string]bool) []*GradedEffect
 }
 
 // Identity is what a Terraform resource stands for in the cloud.
@@ -167,36 +165,14 @@ type Case struct {
 	ParentReplaced bool
 }
 
-// Cause is a known provider fault.
-type Cause struct{ Summary, Issue, FixedIn, Workaround string }
-
-// Fix is how to put a finding right.
-type Fix struct{ Command, Warning, Console string }
-
-// Effect is what a firewall finding does to traffic.
-type Effect struct {
-	Severity                   fields.Severity
-	Summary                    string
-	NewlyAllowed, NewlyBlocked []Traffic
-	Instances                  []Instance
-	InstanceCount              int
+// GradedEffect is an Effect with the severity that follows from it.
+type GradedEffect struct {
+	Effect
+	Severity fields.Severity
 }
-
-// Traffic is every connection from one of Sources to one of Destinations on one of Ports.
-type Traffic struct{ Sources, Destinations, Ports, Except []string }
-
-// Instance is a live VM.
-type Instance struct{ Resource, PublicAddress string }
 
 // Target is a resource, or its IAM policy.
 type Target struct {
 	Resource string
 	Policy   bool
-}
-
-// LastChange is an entry in the audit log.
-type LastChange struct {
-	Principal   string
-	Time        time.Time
-	Via, Method string
 }

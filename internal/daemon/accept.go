@@ -27,7 +27,7 @@ type acceptanceAnswer struct {
 }
 
 func (d *Daemon) serveAcceptances(w http.ResponseWriter, r *http.Request) {
-	all, err := d.setup.Load().watcher.Acceptances(r.Context())
+	all, err := d.setup.Load().alerts.Acceptances(r.Context())
 	answers := make([]acceptanceAnswer, len(all))
 	for i, a := range all {
 		answers[i] = acceptanceAnswer{a.Finding, a.Reason, a.Time, a.Until}
@@ -43,12 +43,12 @@ func (d *Daemon) serveAccept(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `expected {"ids": [ID], "reason": TEXT}, and optionally "until": `+err.Error(), http.StatusBadRequest)
 		return
 	}
-	done, err := d.setup.Load().watcher.Accept(r.Context(), request.IDs, request.Reason, time.Time(request.Until))
+	done, err := d.setup.Load().alerts.Accept(r.Context(), request.IDs, request.Reason, time.Time(request.Until))
 	d.answerChange(w, done, err)
 }
 
 func (d *Daemon) serveRevoke(w http.ResponseWriter, r *http.Request) {
-	done, err := d.setup.Load().watcher.Revoke(r.Context(), []string{r.PathValue("id")})
+	done, err := d.setup.Load().alerts.Revoke(r.Context(), []string{r.PathValue("id")})
 	d.answerChange(w, done, err)
 }
 

@@ -23,7 +23,7 @@ type alarm struct {
 
 func (a *alarm) observe(s *setup, failure error) {
 	run := &history.Run{ID: rand.Text(), Time: time.Now().UTC(), UncheckedAfter: s.config.UncheckedAfter}
-	for _, destination := range s.watcher.Destinations {
+	for _, destination := range s.alerts.Destinations {
 		route := destination.Route
 		route.Covers = func(string) bool { return true }
 		run.Routes = append(run.Routes, route)

@@ -2,14 +2,13 @@ package daemon
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/alerting"
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
 )
 
 // maxLogged is how many unchecked things one audit logs. The status page has them all.
@@ -19,7 +18,7 @@ const maxLogged = 20
 func (d *Daemon) auditOnRequest(ctx context.Context) {
 	// What an earlier process left owed must not wait for an audit. That will report a store that fails.
 	first := d.setup.Load()
-	records, _ := first.watcher.Stored(ctx)
+	records, _ := first.alerts.Stored(ctx)
 	first.dispatch(records)
 	for {
 		d.audit(ctx, d.setup.Load())
@@ -38,14 +37,14 @@ func (d *Daemon) audit(ctx context.Context, s *setup) {
 	defer d.deadline.Store(nil)
 
 	result := &alerting.Result{}
-	err := d.survive(func() error {
+	err := survive(func() error {
 		preparing, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
-		options, err := s.runner.Prepare(preparing)
+		options, err := s.prepare(preparing)
 		if err != nil {
 			return err
 		}
-		audited, err := s.watcher.Audit(ctx, options, deadline)
+		audited, err := s.alerts.Audit(ctx, options, deadline)
 		if err != nil {
 			return err
 		}
@@ -68,14 +67,9 @@ func (d *Daemon) audit(ctx context.Context, s *setup) {
 	d.metrics.countAudit(result.Report, err, took)
 }
 
-// survive turns a panic into an error.
-func (d *Daemon) survive(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			d.log.Error("recovered from a panic", zap.String("panic", fmt.Sprint(cause)), zap.Stack("stack_trace"))
-			err = errors.New("an internal error, which the log describes")
-		}
-	}()
+// survive keeps a panic from ending the daemon.
+func survive(work func() error) (err error) {
+	defer bug.Recover(&err)
 	return work()
 }
 

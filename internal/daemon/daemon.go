@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/alerting"
 	"github.com/driftaudit/driftaudit/internal/config"
 	"github.com/driftaudit/driftaudit/internal/stacks"
@@ -52,11 +53,11 @@ type Daemon struct {
 
 // setup is everything that is built from one reading of the configuration.
 type setup struct {
-	config   *config.Config
-	runner   *stacks.Runner
-	watcher  *alerting.Watcher
-	couriers []*courier
-	stop     context.CancelFunc
+	config  *config.Config
+	prepare func(context.Context) (auditor.Options, error)
+	alerts  *alerting.Service
+	senders []*sender
+	stop    context.CancelFunc
 }
 
 // New reads the configuration and starts listening.
@@ -79,11 +80,12 @@ func (d *Daemon) load() (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &setup{config: cfg}
-	if loaded.runner, err = stacks.New(cfg, stacks.Options{Endpoint: d.options.Endpoint, OnRequest: d.metrics.countRequest}); err != nil {
+	configured, err := stacks.New(cfg, stacks.Options{Endpoint: d.options.Endpoint, OnRequest: d.metrics.countRequest})
+	if err != nil {
 		return nil, err
 	}
-	loaded.watcher, err = alerting.New(cfg, alerting.Options{ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
+	loaded := &setup{config: cfg, prepare: configured.Prepare}
+	loaded.alerts, err = alerting.New(cfg, alerting.Options{ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
 	return loaded, err
 }
 
@@ -96,7 +98,7 @@ func (d *Daemon) Serve(ctx context.Context) error {
 
 	first := d.setup.Load()
 	d.log.Info("started", zap.Stringer("listen", d.listener.Addr()), zap.Stringer("schedule", first.config.Schedule))
-	d.startCouriers(ctx, first)
+	d.startSenders(ctx, first)
 	d.workers.Go(func() { d.auditOnRequest(ctx) })
 	d.keepSchedule(ctx)
 
@@ -146,10 +148,10 @@ func (d *Daemon) reload(ctx context.Context) {
 	d.metrics.configValid.Set(1)
 	old := d.setup.Load()
 	old.stop()
-	for _, destination := range old.watcher.Destinations {
+	for _, destination := range old.alerts.Destinations {
 		d.status.setProblem(deliveryProblem(destination), "", nil)
 	}
-	d.startCouriers(ctx, loaded)
+	d.startSenders(ctx, loaded)
 	d.setup.Store(loaded)
 	if loaded.config.Listen != old.config.Listen {
 		d.log.Warn("a new listen address takes effect at the next start")

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,7 +17,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
 )
 
 const recordedCase = "../../testdata/cases/firewall-range-lingers"
@@ -103,8 +106,8 @@ func TestAPanicIsSurvivedAndAlerted(t *testing.T) {
 	}))
 	d := newDaemon(t, serve(t, http.NotFoundHandler()), oneStack+"unchecked_after: 2\nalerts: [{webhook: '"+hook+"'}]")
 	broken := d.setup.Load()
-	broken.runner = nil
-	d.startCouriers(t.Context(), broken)
+	broken.prepare = func(context.Context) (auditor.Options, error) { panic(bug.Drill) }
+	d.startSenders(t.Context(), broken)
 	d.audit(t.Context(), broken)
 	d.audit(t.Context(), broken)
 	if body := <-bodies; !strings.Contains(body, "the last 2 runs: an internal error") {
@@ -155,7 +158,7 @@ func checkFlat(t testing.TB, warmUp, total int) {
 	hook := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { delivered <- struct{}{} }))
 	d := newDaemon(t, serve(t, cloud), fmt.Sprintf("api: {requests_per_second: 100000}\nstacks: [{name: a, state: '%s/state'}]\nalerts: [{webhook: '%s'}]", states, hook))
 	s := d.setup.Load()
-	d.startCouriers(t.Context(), s)
+	d.startSenders(t.Context(), s)
 
 	measureAfter := func(runs int) (heap int64, goroutines int) {
 		for run := range runs {

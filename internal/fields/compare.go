@@ -12,9 +12,6 @@ import (
 type Lookups interface {
 	// TakeFailure returns the first lookup that failed since it was last called.
 	TakeFailure() error
-	ProjectID(number string) string
-	ImageInFamily(image, family string) bool
-	MachineSize(machineType string) (cpus, memoryMB int64)
 }
 
 // Comparison decides whether two values mean the same.

@@ -8,15 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
 	"cloud.google.com/go/auth/credentials/impersonate"
 
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
@@ -35,19 +39,29 @@ type Identity struct {
 	Credentials string // a credentials file's JSON, or its path
 	Impersonate string
 	Delegates   []string
+	// QuotaProject is billed for the calls, in place of any that the credentials name.
+	QuotaProject string
 }
 
 // FromEnvironment reads the variables that Terraform's Google provider reads.
 func FromEnvironment() Identity {
-	return Identity{
+	id := Identity{
 		AccessToken: strings.TrimSpace(os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN")),
 		Credentials: cmp.Or(os.Getenv("GOOGLE_CREDENTIALS"), os.Getenv("GOOGLE_CLOUD_KEYFILE_JSON"), os.Getenv("GCLOUD_KEYFILE_JSON")),
 		Impersonate: os.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT"),
 	}
+	if override, _ := strconv.ParseBool(os.Getenv("USER_PROJECT_OVERRIDE")); override {
+		id.QuotaProject = os.Getenv("GOOGLE_BILLING_PROJECT")
+	}
+	return id
 }
 
 // CredentialsError is a failure to get a token, as opposed to a failure of the call that needed it.
-type CredentialsError struct{ Cause error }
+type CredentialsError struct {
+	Cause error
+	// Passing is set where another attempt may succeed.
+	Passing bool
+}
 
 func (e CredentialsError) Error() string { return "no Google credentials: " + e.Cause.Error() }
 func (e CredentialsError) Unwrap() error { return e.Cause }
@@ -65,10 +79,29 @@ type authorizing struct {
 
 	mu    sync.Mutex
 	found *auth.Credentials
+	// passingFailures counts those of token requests. Under impersonation or federation the library's errors leave the status out.
+	passingFailures atomic.Int64
+}
+
+func temporary(err error) bool {
+	refusal, refused := errors.AsType[*auth.Error](err)
+	return refused && refusal.Temporary() || errors.As(err, new(*net.OpError))
+}
+
+// counting carries token requests.
+type counting struct{ *authorizing }
+
+func (c counting) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := c.base.RoundTrip(request)
+	if err == nil && retry.Passing(response.StatusCode) {
+		c.passingFailures.Add(1)
+	}
+	return response, err
 }
 
 func (a *authorizing) RoundTrip(request *http.Request) (*http.Response, error) {
 	found, err := a.credentials()
+	failures := a.passingFailures.Load()
 	var token *auth.Token
 	if err == nil {
 		token, err = found.Token(request.Context())
@@ -77,12 +110,12 @@ func (a *authorizing) RoundTrip(request *http.Request) (*http.Response, error) {
 		if request.Body != nil {
 			_ = request.Body.Close()
 		}
-		return nil, CredentialsError{err}
+		return nil, CredentialsError{err, a.passingFailures.Load() > failures || temporary(err)}
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set("Authorization", "Bearer "+token.Value)
-	if project, _ := found.QuotaProjectID(request.Context()); project != "" {
-		request.Header.Set("X-Goog-User-Project", project)
+	if project, _ := found.QuotaProjectID(request.Context()); cmp.Or(a.identity.QuotaProject, project) != "" {
+		request.Header.Set("X-Goog-User-Project", cmp.Or(a.identity.QuotaProject, project))
 	}
 	return a.base.RoundTrip(request)
 }
@@ -94,11 +127,11 @@ func (a *authorizing) credentials() (*auth.Credentials, error) {
 	if a.found != nil {
 		return a.found, nil
 	}
-	own, err := a.identity.ownCredentials(NewClient(a.base))
+	own, err := a.identity.ownCredentials(NewClient(counting{a}))
 	if err == nil && a.identity.Impersonate != "" {
 		own, err = impersonate.NewCredentials(&impersonate.CredentialsOptions{
 			TargetPrincipal: a.identity.Impersonate, Delegates: a.identity.Delegates, Scopes: scopes, Logger: Silent,
-			Client: NewClient(&authorizing{base: a.base, found: own}),
+			Client: NewClient(&authorizing{base: counting{a}, found: own}),
 		})
 	}
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
@@ -26,6 +25,7 @@ type entry struct {
 	cloud  *auditor.Cloud
 	access backend.Options
 
+	code    load.Cache
 	source  *backend.Source
 	openErr error
 	// failed is set once a load from source has failed.
@@ -106,7 +106,7 @@ func (e *entry) addCode(stacks []auditor.Stack) {
 	if e.stack.State == "" {
 		inputs.Workspace = e.source.Workspace
 	}
-	code, err := load.ReadWithInputs(textfile.Disk{}, e.stack.Dir, inputs)
+	code, err := e.code.Read(e.stack.Dir, inputs)
 	for i := range stacks {
 		if err == nil {
 			stacks[i].Code = &statefile.Code{Sealed: tf.Seal(code)}

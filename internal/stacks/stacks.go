@@ -1,4 +1,4 @@
-// Package stacks turns a configuration into the options of an audit.
+// Package stacks turns flags or a configuration into the stacks of a run.
 package stacks
 
 import (
@@ -30,17 +30,17 @@ type Options struct {
 	Stdin io.Reader
 }
 
-// Runner keeps the state sources and Google clients of a configuration from one audit to the next.
+// Set keeps the state sources and Google clients of a configuration from one audit to the next.
 // It prepares one audit at a time.
-type Runner struct {
+type Set struct {
 	config  *config.Config
 	options Options
 	entries []*entry
 }
 
 // New does no I/O. A stack without a name, as the command line gives it, is named by its source.
-func New(cfg *config.Config, options Options) (*Runner, error) {
-	r := &Runner{config: cfg, options: options}
+func New(cfg *config.Config, options Options) (*Set, error) {
+	s := &Set{config: cfg, options: options}
 	clouds := map[string]*auditor.Cloud{}
 	for _, stack := range cfg.Stacks {
 		if clouds[stack.Impersonate] == nil {
@@ -53,35 +53,35 @@ func New(cfg *config.Config, options Options) (*Runner, error) {
 			}
 			clouds[stack.Impersonate] = cloud
 		}
-		added, err := newEntry(stack, clouds[stack.Impersonate], r.access(stack.Impersonate))
+		added, err := newEntry(stack, clouds[stack.Impersonate], s.access(stack.Impersonate))
 		if err != nil {
 			return nil, err
 		}
-		r.entries = append(r.entries, added)
+		s.entries = append(s.entries, added)
 	}
 	for _, name := range options.Select {
-		if !slices.ContainsFunc(r.entries, func(e *entry) bool { return e.mayHold(name) }) {
-			return nil, unknownStack(name, r.entries, func(e *entry) string { return e.name })
+		if !slices.ContainsFunc(s.entries, func(e *entry) bool { return e.mayHold(name) }) {
+			return nil, unknownStack(name, s.entries, func(e *entry) string { return e.name })
 		}
 	}
-	return r, nil
+	return s, nil
 }
 
-func (r *Runner) access(impersonate string) backend.Options {
-	return backend.Options{Endpoint: r.options.Endpoint, Impersonate: impersonate, Stdin: r.options.Stdin}
+func (s *Set) access(impersonate string) backend.Options {
+	return backend.Options{Endpoint: s.options.Endpoint, Impersonate: impersonate, Stdin: s.options.Stdin}
 }
 
-// Prepare expands globs and reads code anew. A stack that cannot be opened is still returned, with a Load
+// Prepare expands globs anew, and reads the code that has changed. A stack that cannot be opened is still returned, with a Load
 // that says why; so is a glob that fails or matches nothing, under the glob's own name.
-func (r *Runner) Prepare(ctx context.Context) (auditor.Options, error) {
-	opened := make([][]auditor.Stack, len(r.entries))
+func (s *Set) Prepare(ctx context.Context) (auditor.Options, error) {
+	opened := make([][]auditor.Stack, len(s.entries))
 	var group errgroup.Group
 	group.SetLimit(parallelOpens)
-	for i, e := range r.entries {
-		wanted := len(r.options.Select) == 0 || slices.ContainsFunc(r.options.Select, e.mayHold)
-		if wanted || r.config.Unmanaged {
+	for i, e := range s.entries {
+		wanted := len(s.options.Select) == 0 || slices.ContainsFunc(s.options.Select, e.mayHold)
+		if wanted || s.config.Unmanaged {
 			group.Go(func() error {
-				opened[i] = e.open(ctx, r.options.Select, wanted)
+				opened[i] = e.open(ctx, s.options.Select, wanted)
 				return ctx.Err()
 			})
 		}
@@ -90,22 +90,22 @@ func (r *Runner) Prepare(ctx context.Context) (auditor.Options, error) {
 		return auditor.Options{}, err
 	}
 	stacks := slices.Concat(opened...)
-	if err := r.checkNames(stacks); err != nil {
+	if err := s.checkNames(stacks); err != nil {
 		return auditor.Options{}, err
 	}
-	if !r.config.Unmanaged {
+	if !s.config.Unmanaged {
 		stacks = slices.DeleteFunc(stacks, func(stack auditor.Stack) bool { return stack.Background })
 	}
-	if err := r.addPlan(ctx, stacks); err != nil {
+	if err := s.addPlan(ctx, stacks); err != nil {
 		return auditor.Options{}, err
 	}
 	return auditor.Options{
-		Stacks: stacks, Ignore: r.config.IgnoreRules(), Partial: len(r.options.Select) > 0,
-		Unmanaged: r.config.Unmanaged, ChangedBy: r.config.ChangedBy, ViolationSeverity: r.config.ViolationSeverity,
+		Stacks: stacks, Ignore: s.config.IgnoreRules(), Partial: len(s.options.Select) > 0,
+		Unmanaged: s.config.Unmanaged, ChangedBy: s.config.ChangedBy, ViolationSeverity: s.config.ViolationSeverity,
 	}, nil
 }
 
-func (r *Runner) checkNames(stacks []auditor.Stack) error {
+func (s *Set) checkNames(stacks []auditor.Stack) error {
 	known := make(map[string]bool, len(stacks))
 	for _, stack := range stacks {
 		if known[stack.Name] {
@@ -113,10 +113,10 @@ func (r *Runner) checkNames(stacks []auditor.Stack) error {
 		}
 		known[stack.Name] = true
 	}
-	for _, name := range r.options.Select {
+	for _, name := range s.options.Select {
 		// Where a glob could not be listed, it stands for whatever it might have matched.
 		standsFor := func(e *entry) bool { return e.name == name || e.mayHold(name) && known[e.name] }
-		if !known[name] && !slices.ContainsFunc(r.entries, standsFor) {
+		if !known[name] && !slices.ContainsFunc(s.entries, standsFor) {
 			return unknownStack(name, stacks, func(stack auditor.Stack) string { return stack.Name })
 		}
 	}
@@ -133,8 +133,8 @@ func unknownStack[T any](name string, stacks []T, nameOf func(T) string) error {
 
 // addPlan gives the plan to the one audited stack. A plan that cannot be read leaves that stack
 // unchecked: an audit without it could pass an apply that it was meant to verify.
-func (r *Runner) addPlan(ctx context.Context, stacks []auditor.Stack) error {
-	if r.options.Plan == "" {
+func (s *Set) addPlan(ctx context.Context, stacks []auditor.Stack) error {
+	if s.options.Plan == "" {
 		return nil
 	}
 	var audited []string
@@ -147,8 +147,8 @@ func (r *Runner) addPlan(ctx context.Context, stacks []auditor.Stack) error {
 	if len(audited) != 1 {
 		return fmt.Errorf("--plan needs exactly one stack; choose one of %s with --stack", output.SomeOf(audited))
 	}
-	owner := slices.IndexFunc(r.entries, func(e *entry) bool { return e.mayHold(stack.Name) })
-	source, err := backend.Open(r.options.Plan, r.entries[owner].access)
+	owner := slices.IndexFunc(s.entries, func(e *entry) bool { return e.mayHold(stack.Name) })
+	source, err := backend.Open(s.options.Plan, s.entries[owner].access)
 	if err != nil {
 		return fmt.Errorf("--plan: %w", err)
 	}

@@ -1,29 +1,26 @@
-package gcp
+package api
 
 import (
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
 
-	"cloud.google.com/go/auth"
 	"google.golang.org/api/googleapi"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
 	"github.com/driftaudit/driftaudit/internal/googleauth"
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 const maxQuotedMessage = 300
 
-var (
-	errNoAnswer = errors.New("Google did not answer in time") //nolint:staticcheck // a proper noun
-	errNotJSON  = errors.New("the answer was cut short, or is not JSON")
-)
+var errNoAnswer = errors.New("Google did not answer in time") //nolint:staticcheck // a proper noun
 
 // givenUp is a failure that is no longer worth retrying.
 type givenUp struct{ error }
@@ -34,17 +31,16 @@ func (g givenUp) Unwrap() error { return g.error }
 func passing(err error) bool {
 	var (
 		answer      *googleapi.Error
-		refusal     *auth.Error
-		network     *net.OpError
+		credentials googleauth.CredentialsError
 		certificate *tls.CertificateVerificationError
 	)
 	switch {
 	case errors.As(err, &givenUp{}), errors.As(err, &textfile.TooLargeError{}), errors.As(err, &certificate):
 		return false
-	case errors.As(err, &googleauth.CredentialsError{}):
-		return errors.As(err, &refusal) && refusal.Temporary() || errors.As(err, &network)
+	case errors.As(err, &credentials):
+		return credentials.Passing
 	case errors.As(err, &answer):
-		return rateLimited(err) || answer.Code == http.StatusRequestTimeout || answer.Code >= 500 && answer.Code != http.StatusNotImplemented
+		return rateLimited(err) || retry.Passing(answer.Code)
 	default:
 		return true
 	}
@@ -66,25 +62,29 @@ func hasStatus(err error, status int) bool {
 	return errors.As(err, &answer) && answer.Code == status
 }
 
-func notFound(err error) bool  { return hasStatus(err, http.StatusNotFound) }
-func forbidden(err error) bool { return hasStatus(err, http.StatusForbidden) }
+// NotFound reports a 404.
+func NotFound(err error) bool { return hasStatus(err, http.StatusNotFound) }
 
-// saysGone reports a 404 about the resource itself. One for a missing project differs only in its message.
-func saysGone(err error, name string) bool {
+// Forbidden reports a 403.
+func Forbidden(err error) bool { return hasStatus(err, http.StatusForbidden) }
+
+// SaysGone reports a 404 about the resource itself. One for a missing project differs only in its message.
+func SaysGone(err error, name string) bool {
 	var answer *googleapi.Error
-	return notFound(err) && errors.As(err, &answer) && strings.Contains(answer.Message, lastSegments(name, 2))
+	return NotFound(err) && errors.As(err, &answer) && strings.Contains(answer.Message, names.Last(name, 2))
 }
 
-// access is what a read requires.
-type access struct {
-	api         string // as in API.googleapis.com
-	permissions []string
+// Access is what a read requires.
+type Access struct {
+	API         string // as in API.googleapis.com
+	Permissions []string
 }
 
-func needs(api string, permissions ...string) access { return access{api, permissions} }
+// Needs makes an Access.
+func Needs(api string, permissions ...string) Access { return Access{api, permissions} }
 
-// explain says why a read failed, and what to do about it.
-func (a access) explain(what string, err error) error {
+// Explain says why a read failed, and what to do about it.
+func (a Access) Explain(what string, err error) error {
 	return readError{"cannot read " + what + ": " + a.reason(err), err}
 }
 
@@ -97,13 +97,14 @@ type readError struct {
 func (e readError) Error() string { return e.message }
 func (e readError) Unwrap() error { return e.cause }
 
-func apiDisabled(err error) bool {
+// Disabled reports a refusal because the API is not enabled.
+func Disabled(err error) bool {
 	var answer *googleapi.Error
 	return errors.As(err, &answer) && answer.Code == http.StatusForbidden &&
 		mentions(answer, "accessNotConfigured", "SERVICE_DISABLED", "/apis/api/", "has not been used in project")
 }
 
-func (a access) reason(err error) string {
+func (a Access) reason(err error) string {
 	var answer *googleapi.Error
 	if errors.Is(err, context.DeadlineExceeded) && !errors.As(err, &googleauth.CredentialsError{}) {
 		return "the run's deadline passed"
@@ -122,11 +123,17 @@ func (a access) reason(err error) string {
 		return "Google rejected the credentials, which may have expired (" + said + ")"
 	case answer.Code != http.StatusForbidden:
 		return said
-	case apiDisabled(err):
-		return "the API " + a.api + ".googleapis.com is disabled, or the project does not exist (" + said + ")"
+	case Disabled(err):
+		return "the API " + a.API + ".googleapis.com is disabled, or the project does not exist (" + said + ")"
+	case mentions(answer, "SECURITY_POLICY_VIOLATED", "vpcServiceControls"):
+		return "a VPC Service Controls perimeter refuses the call, and must admit the caller (" + said + ")"
+	case mentions(answer, "USER_PROJECT_DENIED"):
+		return "the caller needs serviceusage.services.use on its quota project (" + said + ")"
 	case mentions(answer, "BILLING_DISABLED", "billing to be enabled"):
 		return "billing is disabled (" + said + ")"
+	case a.Permissions == nil:
+		return "permission denied (" + said + ")"
 	default:
-		return "permission denied; it needs " + strings.Join(a.permissions, " and ") + " (" + said + ")"
+		return "permission denied; it needs " + strings.Join(a.Permissions, " and ") + " (" + said + ")"
 	}
 }

@@ -1,4 +1,4 @@
-package gcp
+package api
 
 import (
 	"errors"
@@ -8,52 +8,72 @@ import (
 // maxIdlePages ends a list whose pages keep coming with nothing new.
 const maxIdlePages = 100
 
-// page is one answer to a list call.
-type page[T any] struct {
-	items       map[string]*T
-	next        string
-	unreachable []string // zones and regions
-	warning     string   // the code of a warning on the whole page
-	anonymous   bool     // it lacks the kind that every answer of this API has
+// Page is one answer to a list call.
+type Page[T any] struct {
+	Items       map[string]*T
+	Next        string
+	Unreachable []string // zones and regions
+	Warning     string   // the code of a warning on the whole page
+	Anonymous   bool     // it lacks the kind that every answer of this API has
 }
 
-// paging follows one list from page to page, and notes whatever keeps it from being complete.
-type paging[T any] struct {
-	token        string
-	tokens, seen map[string]bool
-	idle         int
-	recognised   bool // some page was plainly an answer to a list call
-	unreachable  []string
-	failure      error
+// PageOf holds the items below a path such as projects/P/roles.
+func PageOf[T any](below string, items []*T, name func(*T) string, next string) Page[T] {
+	p := Page[T]{Items: map[string]*T{}, Next: next}
+	p.Add(below, items, name)
+	return p
 }
 
-func newPaging[T any]() *paging[T] {
-	return &paging[T]{tokens: map[string]bool{}, seen: map[string]bool{}}
+// Add takes in more items.
+func (p *Page[T]) Add(below string, items []*T, name func(*T) string) {
+	for _, item := range items {
+		p.Items[below+"/"+name(item)] = item
+	}
 }
 
-// advance takes in one answer, and reports whether there is another page to ask for.
-func (p *paging[T]) advance(answered page[T], err error) bool {
+// Paging follows one list from page to page, and notes whatever keeps it from being complete.
+type Paging[T any] struct {
+	Token       string
+	Seen        map[string]bool
+	Unreachable []string
+	Failure     error
+
+	tokens     map[string]bool
+	idle       int
+	recognised bool // some page was plainly an answer to a list call
+}
+
+// NewPaging starts at the first page.
+func NewPaging[T any]() *Paging[T] {
+	return &Paging[T]{tokens: map[string]bool{}, Seen: map[string]bool{}}
+}
+
+// Turned counts the pages after the first that have been asked for.
+func (p *Paging[T]) Turned() int { return len(p.tokens) }
+
+// Advance takes in one answer, and reports whether there is another page to ask for.
+func (p *Paging[T]) Advance(answered Page[T], err error) bool {
 	p.idle++
-	for name := range answered.items {
-		if !p.seen[name] {
-			p.seen[name], p.idle = true, 0
+	for name := range answered.Items {
+		if !p.Seen[name] {
+			p.Seen[name], p.idle = true, 0
 		}
 	}
-	p.recognised = p.recognised || !answered.anonymous || len(p.seen) > 0
-	p.unreachable = append(p.unreachable, answered.unreachable...)
-	if answered.warning != "" && len(answered.unreachable) == 0 {
-		p.failure = fmt.Errorf("the answer is incomplete (%s)", answered.warning)
+	p.recognised = p.recognised || !answered.Anonymous || len(p.Seen) > 0
+	p.Unreachable = append(p.Unreachable, answered.Unreachable...)
+	if answered.Warning != "" && len(answered.Unreachable) == 0 {
+		p.Failure = fmt.Errorf("the answer is incomplete (%s)", answered.Warning)
 	}
 	switch {
 	case err != nil:
-		p.failure = err
-	case answered.next == "" && !p.recognised:
-		p.failure = errors.New("the answer is not a list")
-	case answered.next == "":
-	case p.tokens[answered.next] || p.idle > maxIdlePages:
-		p.failure = errors.New("its pages do not end")
+		p.Failure = err
+	case answered.Next == "" && !p.recognised:
+		p.Failure = errors.New("the answer is not a list")
+	case answered.Next == "":
+	case p.tokens[answered.Next] || p.idle > maxIdlePages:
+		p.Failure = errors.New("its pages do not end")
 	default:
-		p.token, p.tokens[answered.next] = answered.next, true
+		p.Token, p.tokens[answered.Next] = answered.Next, true
 		return true
 	}
 	return false

@@ -1,127 +1,90 @@
-package gcp
+package api
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
-	"strconv"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-	"golang.org/x/sync/semaphore"
-	"golang.org/x/time/rate"
 	"google.golang.org/api/googleapi"
 
-	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 )
 
 const (
-	maxInFlight   = 128       // across all projects
-	maxAnswerSize = 256 << 20 // a page of 500 VMs, each with the most metadata that Google allows
-	maxAttempts   = 6         // but a rate limit is retried until patience runs out
+	maxInFlight = 128 // across all projects
+	maxAttempts = 6   // but a rate limit is retried until patience runs out
 )
 
-// patience is how long reads are tried.
-type patience struct {
-	firstRetry time.Duration
-	attempt    time.Duration
-	failing    time.Duration
-	limited    time.Duration // Google refills quota each minute
+// Patience is how long reads are tried.
+type Patience struct {
+	FirstRetry time.Duration
+	Attempt    time.Duration
+	Failing    time.Duration
+	Limited    time.Duration // Google refills quota each minute
 }
 
-var realPatience = patience{firstRetry: 250 * time.Millisecond, attempt: 20 * time.Second, failing: 28 * time.Second, limited: 75 * time.Second}
+var realPatience = Patience{FirstRetry: 250 * time.Millisecond, Attempt: 20 * time.Second, Failing: 28 * time.Second, Limited: 75 * time.Second}
 
-type callPolicy struct {
-	next        http.RoundTripper
-	patience    patience
-	concurrency int
-	perSecond   float64
-	inFlight    *semaphore.Weighted
-	observe     func(api string, status int)
+func (p Patience) allowance(err error) retry.Allowance {
+	allowed := retry.Allowance{Window: p.Failing, Attempts: maxAttempts}
+	switch {
+	case !passing(err):
+		return retry.Allowance{}
+	case rateLimited(err):
+		allowed = retry.Allowance{Window: p.Limited}
+	}
+	if answer, ok := errors.AsType[*googleapi.Error](err); ok {
+		allowed.Wait = retry.After(answer.Header)
+	}
+	return allowed
 }
 
-// transport paces and retries the calls of one session. It hands Google's clients,
-// which never retry, only whole answers: anything else is an error.
+// transport paces and retries the calls of one Client. Google's own clients never retry.
 type transport struct {
-	*callPolicy
-	quotas sync.Map // of *quota, by API and project
+	*Caller
+	outages sync.Map // of *outage, by bucket
 }
 
-// quota is one API in one project.
-type quota struct {
-	slots *semaphore.Weighted
-	pace  *rate.Limiter
-
-	mu           sync.Mutex
-	failingSince time.Time // shared, so that a queue of reads does not wait out an outage one by one
-	failure      error
+// outage is shared by the calls of one bucket, so that a queue of reads does not wait it out one by one.
+type outage struct {
+	mu      sync.Mutex
+	since   time.Time
+	failure error
 }
 
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+// readingPost matches the reads that Google's APIs take by POST.
+var readingPost = regexp.MustCompile(`[:/](getIamPolicy|getOrgPolicy|getEffectiveOrgPolicy|getAncestry)$|:(list|search|lookup)$`)
+
+// reads leaves out :access, which returns the value of a secret.
+func reads(request *http.Request) bool {
+	return request.Method == http.MethodGet && !strings.HasSuffix(request.URL.Path, ":access") ||
+		request.Method == http.MethodPost && readingPost.MatchString(request.URL.EscapedPath())
+}
+
+func (t *transport) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	if request.Body != nil {
 		defer request.Body.Close()
 	}
-	path := request.URL.Path
-	if request.Method != http.MethodGet && !strings.HasSuffix(path, ":getIamPolicy") && !strings.HasSuffix(path, "/entries:list") {
-		return nil, fmt.Errorf("refused to %s %s: driftaudit only reads", request.Method, path)
+	if !reads(request) {
+		return nil, fmt.Errorf("refused to %s %s: driftaudit only reads, and never a secret's value", request.Method, request.URL.Path)
 	}
-	api, _, _ := strings.Cut(request.URL.Host, ".")
-	api = api[strings.LastIndex(api, "-")+1:] // without a workload's location
-	q := t.quota(api + " " + quotaOwner(path))
-
-	pauses := backoff.ExponentialBackOff{InitialInterval: t.patience.firstRetry, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: 40 * t.patience.firstRetry}
-	pauses.Reset()
-	var started time.Time
-	for attempts := 1; ; attempts++ {
-		response, err := t.attempt(request, api, q, &started)
-		if err == nil || !passing(err) || request.Context().Err() != nil {
-			return response, err
-		}
-		pause := max(pauses.NextBackOff(), retryAfter(err))
-		if attempts >= maxAttempts && !rateLimited(err) || time.Since(started)+pause > t.patience.with(err) {
-			return nil, err
-		}
-		select {
-		case <-time.After(pause):
-		case <-request.Context().Done():
-			return nil, err
-		}
-	}
+	b := bucketOf(request.URL.Host, request.URL.Path)
+	err = retry.Do(request.Context(), t.Patience.FirstRetry, t.Patience.allowance, func() (err error) {
+		response, err = t.attempt(request, b) //nolint:bodyclose // it is returned
+		return err
+	})
+	return response, err
 }
 
-func (p patience) with(err error) time.Duration {
-	if rateLimited(err) {
-		return p.limited
-	}
-	return p.failing
-}
-
-func quotaOwner(path string) string {
-	parts := strings.Split(path, "/")
-	if i := slices.IndexFunc(parts, func(part string) bool { return part == "projects" || part == "organizations" }); i >= 0 && i+1 < len(parts) {
-		return strings.TrimSuffix(parts[i+1], ":getIamPolicy")
-	}
-	return ""
-}
-
-func (t *transport) quota(key string) *quota {
-	if known, ok := t.quotas.Load(key); ok {
-		return known.(*quota)
-	}
-	burst := max(1, int(2*t.perSecond))
-	known, _ := t.quotas.LoadOrStore(key, &quota{slots: semaphore.NewWeighted(int64(t.concurrency)), pace: rate.NewLimiter(rate.Limit(t.perSecond), burst)})
-	return known.(*quota)
-}
-
-// attempt waits its turn, which does not count against patience, and then makes one call.
-func (t *transport) attempt(request *http.Request, api string, q *quota, started *time.Time) (*http.Response, error) {
-	ctx := request.Context()
+// attempt waits its turn, and then makes one call.
+func (t *transport) attempt(request *http.Request, b bucket) (*http.Response, error) {
+	ctx, q := request.Context(), t.limits.quota(b)
 	if err := q.slots.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -130,119 +93,83 @@ func (t *transport) attempt(request *http.Request, api string, q *quota, started
 		return nil, err
 	}
 	// The slot is kept until the answer is decoded, or answers would pile up in memory faster than that.
-	release := sync.OnceFunc(func() { t.inFlight.Release(1) })
-	response, err := t.paced(request, api, q, started)
+	body := &heldBody{release: sync.OnceFunc(func() { t.inFlight.Release(1) })}
+	response, err := t.paced(request, b, q, body)
 	if err != nil {
-		release()
-		return nil, err
+		_ = body.Close()
 	}
-	response.Body = releasing{response.Body, release}
-	return response, nil
+	return response, err
 }
 
-type releasing struct {
-	io.Reader
-	release func()
-}
-
-func (r releasing) Close() error { r.release(); return nil }
-
-func (t *transport) paced(request *http.Request, api string, q *quota, started *time.Time) (*http.Response, error) {
-	ctx := request.Context()
-	left, lastFailure := q.patienceLeft(t.patience)
+func (t *transport) paced(request *http.Request, b bucket, q *quota, body *heldBody) (*http.Response, error) {
+	known, _ := t.outages.LoadOrStore(b, &outage{})
+	ctx, o, patience := request.Context(), known.(*outage), t.Patience.Attempt
+	if b.api == "logging" { // a search of months of entries is slow
+		patience *= 3
+	}
+	left, lastFailure := o.patienceLeft(t.Patience, patience)
 	if left <= 0 {
 		return nil, givenUp{lastFailure}
 	}
 	if q.pace.Wait(ctx) != nil {
 		return nil, givenUp{context.DeadlineExceeded}
 	}
-	now := time.Now()
-	if started.IsZero() {
-		*started = now
-	}
+	started := time.Now()
 	ctx, cancel := context.WithTimeoutCause(ctx, left, errNoAnswer)
 	defer cancel()
-	response, status, err := t.call(ctx, request)
+	response, status, err := t.call(request.Clone(ctx), body)
 	if err != nil && errors.Is(context.Cause(ctx), errNoAnswer) {
 		err = errNoAnswer
-		if left < t.patience.attempt { // it was cut short by the failures before it, which say more
+		if left < patience { // it was cut short by the failures before it, which say more
 			err = lastFailure
 		}
 	}
-	q.record(now, err)
+	o.record(started, err)
 	if t.observe != nil {
-		t.observe(api, status)
+		t.observe(b.api, status)
 	}
 	return response, err
 }
 
-func (q *quota) patienceLeft(p patience) (time.Duration, error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.failure == nil {
-		return p.attempt, nil
+func (o *outage) patienceLeft(p Patience, most time.Duration) (time.Duration, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.failure == nil {
+		return most, nil
 	}
-	return min(p.with(q.failure)-time.Since(q.failingSince), p.attempt), q.failure
+	return min(p.allowance(o.failure).Window-time.Since(o.since), most), o.failure
 }
 
-func (q *quota) record(started time.Time, err error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
+func (o *outage) record(started time.Time, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	if err == nil || !passing(err) {
-		q.failure = nil
+		o.failure = nil
 		return
 	}
-	if q.failure == nil {
-		q.failingSince = started
+	if o.failure == nil {
+		o.since = started
 	}
-	q.failure = err
+	o.failure = err
 }
 
-func (t *transport) call(ctx context.Context, original *http.Request) (*http.Response, int, error) {
-	request := original.Clone(ctx)
+func (t *transport) call(request *http.Request, body *heldBody) (*http.Response, int, error) {
 	request.Header.Set("User-Agent", "driftaudit (gzip)") // Google compresses only for agents that say gzip
-	if original.GetBody != nil {
-		request.Body, _ = original.GetBody() // an in-memory body cannot fail
+	if request.GetBody != nil {
+		request.Body, _ = request.GetBody() // an in-memory body cannot fail
 	}
-	response, err := t.next.RoundTrip(request)
+	response, err := t.Next.RoundTrip(request)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer response.Body.Close()
-	var body bytes.Buffer
-	if response.ContentLength > maxAnswerSize {
-		return nil, response.StatusCode, textfile.TooLargeError{Limit: maxAnswerSize}
-	}
-	body.Grow(int(max(response.ContentLength, 0)) + bytes.MinRead)
-	if _, err := body.ReadFrom(textfile.Limit(response.Body, maxAnswerSize)); err != nil {
-		return nil, response.StatusCode, err
-	}
 	whole := *response
-	whole.Body = io.NopCloser(bytes.NewReader(body.Bytes()))
-	if err := googleapi.CheckResponse(&whole); err != nil {
+	whole.Body = body
+	if err = body.fill(response); err == nil {
+		err = cmp.Or(googleapi.CheckResponse(&whole), checkAnswer(body.text))
+	}
+	if err != nil {
 		return nil, response.StatusCode, err
-	}
-	if text := bytes.TrimSpace(body.Bytes()); !bytes.HasPrefix(text, []byte("{")) || !bytes.HasSuffix(text, []byte("}")) {
-		return nil, response.StatusCode, errNotJSON
-	}
-	if raw, ok := ctx.Value(rawAnswerKey{}).(*[]byte); ok {
-		*raw = body.Bytes()
 	}
 	return &whole, response.StatusCode, nil
-}
-
-type rawAnswerKey struct{}
-
-// keepingRawAnswer is the only way to see past a generated client to the JSON that it decoded.
-func keepingRawAnswer(ctx context.Context, raw *[]byte) context.Context {
-	return context.WithValue(ctx, rawAnswerKey{}, raw)
-}
-
-func retryAfter(err error) time.Duration {
-	var answer *googleapi.Error
-	if !errors.As(err, &answer) {
-		return 0
-	}
-	seconds, _ := strconv.ParseUint(answer.Header.Get("Retry-After"), 10, 16)
-	return time.Duration(seconds) * time.Second
 }

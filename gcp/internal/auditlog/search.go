@@ -1,10 +1,12 @@
-package gcp
+// Package auditlog reads Cloud Audit Logs: who changed a resource, and which resource an entry names.
+package auditlog
 
 import (
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +17,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/logging/v2"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
 	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
 )
 
 // Logging allows 60 calls a minute in a project, and that cannot be raised. So each project gets one query, of few pages.
@@ -25,30 +30,30 @@ const (
 	logHistory      = 90 * 24 * time.Hour
 )
 
-var logAccess = needs("logging", "logging.logEntries.list")
+// Access is what a search needs.
+var Access = api.Needs("logging", "logging.logEntries.list")
 
-func (s *session) LastChanges(ctx context.Context, targets []contract.Target) (map[contract.Target]contract.LastChange, []error) {
+// LastChanges finds who last changed each resource, where the logs say.
+func LastChanges(ctx context.Context, c *api.Client, targets []contract.Target) (map[contract.Target]contract.ChangedBy, []error) {
 	byOwner := map[string][]contract.Target{}
 	for _, target := range targets {
-		if owner := firstSegments(target.Resource, 2); !slices.Contains(byOwner[owner], target) && len(byOwner[owner]) < maxFilterLength/16 {
+		if owner := names.First(target.Resource, 2); !slices.Contains(byOwner[owner], target) && len(byOwner[owner]) < maxFilterLength/16 {
 			byOwner[owner] = append(byOwner[owner], target)
 		}
 	}
 	var (
 		group   errgroup.Group
 		mu      sync.Mutex
-		changes = map[contract.Target]contract.LastChange{}
+		changes = map[contract.Target]contract.ChangedBy{}
 	)
-	group.SetLimit(s.concurrency)
+	group.SetLimit(c.Concurrency)
 	owners := slices.Sorted(maps.Keys(byOwner))
 	failures := make([]error, len(owners))
 	for i, owner := range owners {
 		group.Go(func() error {
-			found, err := guarded(func() (map[contract.Target]contract.LastChange, error) {
-				return s.searchLog(ctx, owner, byOwner[owner])
-			})
+			found, err := searchLog(ctx, c, owner, byOwner[owner])
 			if err != nil {
-				failures[i] = logAccess.explain("the audit log of "+owner, err)
+				failures[i] = Access.Explain("the audit log of "+owner, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -60,18 +65,22 @@ func (s *session) LastChanges(ctx context.Context, targets []contract.Target) (m
 	return changes, slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 }
 
-func (s *session) searchLog(ctx context.Context, owner string, targets []contract.Target) (map[contract.Target]contract.LastChange, error) {
+func searchLog(ctx context.Context, c *api.Client, owner string, targets []contract.Target) (_ map[contract.Target]contract.ChangedBy, err error) {
+	defer bug.Recover(&err)
 	filter, asked := logFilter(owner, targets, time.Now().Add(-logHistory))
 	request := &logging.ListLogEntriesRequest{ResourceNames: []string{owner}, Filter: filter, OrderBy: "timestamp desc", PageSize: 1000}
 	var entries []*logging.LogEntry
-	for range maxLogPages {
-		page, err := s.clients.logging.Entries.List(request).Context(ctx).Do()
+	for pages := 1; ; pages++ {
+		page, err := api.Service(c, logging.NewService, "logging.googleapis.com").Entries.List(request).Context(ctx).Do()
 		if err != nil {
 			return lastChanges(entries, asked), err
 		}
 		entries, request.PageToken = append(entries, page.Entries...), page.NextPageToken
 		if page.NextPageToken == "" || len(lastChanges(entries, asked)) == len(asked) {
 			break
+		}
+		if pages == maxLogPages {
+			return lastChanges(entries, asked), fmt.Errorf("the search was cut short after %d pages", pages)
 		}
 	}
 	if len(asked) < len(targets) {
@@ -86,8 +95,11 @@ func logFilter(owner string, targets []contract.Target, since time.Time) (string
 	length := 0
 	for i, target := range targets {
 		clause := "protoPayload.resourceName=" + strconv.Quote(target.Resource)
-		if segment(target.Resource, 2) == "serviceAccounts" { // logged under its numeric id
-			clause = "resource.labels.email_id=" + strconv.Quote(shortName(target.Resource))
+		if below := logKey(target.Resource, false).Resource; below != "" { // an entry may give the project by its number
+			clause = "protoPayload.resourceName=~" + strconv.Quote("^[^/]+/[^/]+"+regexp.QuoteMeta(below)+"$")
+		}
+		if names.Segment(target.Resource, 2) == "serviceAccounts" { // logged under its numeric id
+			clause = "resource.labels.email_id=" + strconv.Quote(names.Short(target.Resource))
 		}
 		if length += len(clause) + len(" OR "); length > maxFilterLength {
 			targets = targets[:i]
@@ -101,33 +113,33 @@ func logFilter(owner string, targets []contract.Target, since time.Time) (string
 
 // logKey is the same for an entry and the target that it is about. It leaves out the project, which a log may give by number.
 func logKey(resource string, policy bool) contract.Target {
-	return contract.Target{Resource: strings.TrimPrefix(resource, firstSegments(resource, 2)), Policy: policy}
+	return contract.Target{Resource: strings.TrimPrefix(resource, names.First(resource, 2)), Policy: policy}
 }
 
 // lastChanges passes over attempts that failed. One operation is logged at its start and its end, and only the end says so.
-func lastChanges(entries []*logging.LogEntry, targets []contract.Target) map[contract.Target]contract.LastChange {
+func lastChanges(entries []*logging.LogEntry, targets []contract.Target) map[contract.Target]contract.ChangedBy {
 	failed, agents := map[string]bool{}, map[string]string{}
 	for _, entry := range entries {
-		if id := orEmpty(entry.Operation).Id; id != "" {
+		if id := api.OrEmpty(entry.Operation).Id; id != "" {
 			failed[id] = failed[id] || entryFailed(entry)
 			agents[id] = cmp.Or(agents[id], userAgent(entry))
 		}
 	}
-	latest := map[contract.Target]contract.LastChange{}
+	latest := map[contract.Target]contract.ChangedBy{}
 	for _, entry := range entries {
-		payload, operation := gjson.ParseBytes(entry.ProtoPayload), orEmpty(entry.Operation).Id
+		payload, operation := gjson.ParseBytes(entry.ProtoPayload), api.OrEmpty(entry.Operation).Id
 		resource, method := payload.Get("resourceName").String(), payload.Get("methodName").String()
-		if email := orEmpty(entry.Resource).Labels["email_id"]; email != "" {
-			resource = accountKey(email)
+		if email := api.OrEmpty(entry.Resource).Labels["email_id"]; email != "" {
+			resource = names.AccountKey(email)
 		}
 		key := logKey(resource, strings.HasSuffix(strings.ToLower(method), "setiampolicy"))
-		principal := payload.Get("authenticationInfo.principalEmail").String()
+		principal := cmp.Or(payload.Get("authenticationInfo.principalEmail").Str, payload.Get("authenticationInfo.principalSubject").Str)
 		at, err := time.Parse(time.RFC3339, entry.Timestamp)
 		if err == nil && principal != "" && !entryFailed(entry) && !failed[operation] && at.After(latest[key].Time) {
-			latest[key] = contract.LastChange{Principal: principal, Time: at, Via: via(cmp.Or(userAgent(entry), agents[operation])), Method: method}
+			latest[key] = contract.ChangedBy{Principal: principal, Time: at, Via: via(cmp.Or(userAgent(entry), agents[operation])), Method: method}
 		}
 	}
-	changes := map[contract.Target]contract.LastChange{}
+	changes := map[contract.Target]contract.ChangedBy{}
 	for _, target := range targets {
 		if change, ok := latest[logKey(target.Resource, target.Policy)]; ok {
 			changes[target] = change

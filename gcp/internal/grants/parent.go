@@ -1,120 +1,77 @@
-package gcp
+// Package grants makes the three IAM types of any resource that has a policy: _iam_member, _iam_binding and _iam_policy.
+package grants
 
 import (
 	"context"
 	"errors"
 	"strings"
 
-	"google.golang.org/api/cloudresourcemanager/v3"
-	"google.golang.org/api/iap/v1"
-
-	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// Below version 3, a policy's conditions vanish and its roles are renamed.
-const policyVersion = 3
+// Parent is a kind of resource that has a policy.
+type Parent struct {
+	Prefix string // of the types' names
+	Keys   []string
+	// Locate gives the name under which the policy is read.
+	Locate func(*read.Session, value.Value) (string, error)
+	// Policy is the request that reads it, with {name} for that name. One that has no query asks for version 3 in its body:
+	// below that version, conditions vanish and roles are renamed.
+	Policy     string
+	Permission string
+	OptIn      bool
 
-// iamParent is a kind of resource that has a policy. Each gives three Terraform types.
-type iamParent struct {
-	prefix string // of the types' names
-	keys   []string
-	// locate gives the name under which the policy is read, and the key of the resource that it dies with.
-	locate   func(*session, value.Value) (name, hangsOn string, err error)
-	policies *collection[policy]
-	// gcloud makes a command on its policy. It is nil where gcloud has none.
-	gcloud func(resource, verb string, flags ...string) string
+	// Owner gives the key of the resource that the policy dies with, if that is not the name itself.
+	Owner func(name string) string
+	// Gone, if set, is asked after a refusal. Some APIs say that a resource is gone in words that name nothing, or with a denial.
+	Gone func(s *read.Session, name string) (bool, error)
+
+	Console func(name string) string
+	// Gcloud makes a command on the policy. It is nil where gcloud has none that takes a condition.
+	Gcloud func(name, verb string, flags ...string) string
+
+	policies *read.Collection[policy]
 }
 
-// read returns nil where the policy's resource is gone. IAM and IAP say so in words that name nothing, or with a denial, so the resource's own API is asked.
-func (p iamParent) read(s *session, id contract.Identity) (*policy, error) {
-	held, err := p.policies.find(s, id.Resource)
-	if !notFound(err) && !forbidden(err) {
-		return held, err
+func (p *Parent) collection() *read.Collection[policy] {
+	method, address, _ := strings.Cut(p.Policy, " ")
+	service, _, _ := strings.Cut(address, ".")
+	body := ""
+	if !strings.Contains(address, "?") {
+		body = `{"options": {"requestedPolicyVersion": 3}}`
 	}
-	var gone bool
-	var parentErr error
-	switch segment(id.Resource, 2) {
-	case "iap_tunnel":
-		gone, parentErr = instances.gone(s, id.HangsOn[0])
-	case "serviceAccounts":
-		if _, domain, _ := strings.Cut(id.Resource, "@"); strings.HasPrefix(domain, projectOf(id.Resource)+".") {
-			gone, parentErr = serviceAccounts.gone(s, id.Resource)
+	return &read.Collection[policy]{
+		What: "the IAM policy", Access: api.Needs(service, p.Permission), Parent: func(name string) string { return name },
+		Get: func(ctx context.Context, c *api.Client, name string) (*policy, error) {
+			answer, err := c.JSON(ctx, method, "https://"+strings.NewReplacer("{name}", name, "{short}", names.Short(name)).Replace(address), body)
+			switch {
+			case name == "projects/"+names.Project(name) && api.SaysGone(err, name): // a wrong name and a missing permission look the same
+				return nil, errors.New("the project was not found")
+			case err != nil:
+				return nil, err
+			}
+			return parsePolicy(answer)
+		},
+	}
+}
+
+// read returns nil where the policy's resource is gone.
+func (p *Parent) read(s *read.Session, name string) (*policy, error) {
+	held, err := p.policies.Find(s, name)
+	if p.Gone != nil && (api.NotFound(err) || api.Forbidden(err)) {
+		if gone, _ := p.Gone(s, name); gone {
+			return nil, nil
 		}
 	}
-	if gone || errors.Is(parentErr, contract.ErrPending) {
-		return nil, parentErr
-	}
-	return nil, err
+	return held, err
 }
 
-func iamParents() []iamParent {
-	managerRequest := &cloudresourcemanager.GetIamPolicyRequest{Options: &cloudresourcemanager.GetPolicyOptions{RequestedPolicyVersion: policyVersion}}
-	return []iamParent{
-		{"google_project", []string{"project"},
-			func(s *session, v value.Value) (string, string, error) {
-				return itself(s.withProjectID("projects/"+shortName(v.Get("project").Text()), 2))
-			},
-			policies(needs("cloudresourcemanager", "resourcemanager.projects.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
-				_, err := c.manager.Projects.GetIamPolicy(name, managerRequest).Context(ctx).Do()
-				if saysGone(err, name) {
-					return errors.New("the project was not found")
-				}
-				return err
-			}), gcloudGroup("projects")},
-		{"google_folder", []string{"folder"},
-			func(_ *session, v value.Value) (string, string, error) { return itself(locateFolder(v.Get("folder"))) },
-			policies(needs("cloudresourcemanager", "resourcemanager.folders.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
-				_, err := c.manager.Folders.GetIamPolicy(name, managerRequest).Context(ctx).Do()
-				return err
-			}), gcloudGroup("resource-manager folders")},
-		{"google_service_account", []string{"service_account_id"}, locateAccountPolicy,
-			policies(needs("iam", "iam.serviceAccounts.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
-				_, err := c.iam.Projects.ServiceAccounts.GetIamPolicy(name).OptionsRequestedPolicyVersion(policyVersion).Context(ctx).Do()
-				return err
-			}), gcloudGroup("iam service-accounts")},
-		{"google_compute_instance", []string{"project", "zone", "instance_name"},
-			func(s *session, v value.Value) (string, string, error) {
-				return itself(s.locate(v, zonal, "instances", "instance_name"))
-			},
-			policies(needs("compute", "compute.instances.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
-				_, err := c.compute.Instances.GetIamPolicy(projectOf(name), segment(name, 3), shortName(name)).
-					OptionsRequestedPolicyVersion(policyVersion).Context(ctx).Do()
-				return err
-			}), gcloudCompute("instances")},
-		{"google_compute_subnetwork", []string{"project", "region", "subnetwork"},
-			func(s *session, v value.Value) (string, string, error) {
-				return itself(s.locate(v, regional, "subnetworks", "subnetwork"))
-			},
-			policies(needs("compute", "compute.subnetworks.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
-				_, err := c.compute.Subnetworks.GetIamPolicy(projectOf(name), segment(name, 3), shortName(name)).
-					OptionsRequestedPolicyVersion(policyVersion).Context(ctx).Do()
-				return err
-			}), nil},
-		{"google_iap_tunnel_instance", []string{"project", "zone", "instance"},
-			func(s *session, v value.Value) (string, string, error) {
-				instance, err := s.locate(v, zonal, "instances", "instance")
-				return strings.Replace(instance, "/zones/", "/iap_tunnel/zones/", 1), instance, err
-			},
-			policies(needs("iap", "iap.tunnelInstances.getIamPolicy"), func(ctx context.Context, c *clients, name string) error {
-				_, err := c.iap.V1.GetIamPolicy(name, &iap.GetIamPolicyRequest{Options: &iap.GetPolicyOptions{RequestedPolicyVersion: policyVersion}}).Context(ctx).Do()
-				return err
-			}), nil},
+func (p *Parent) owner(name string) string {
+	if p.Owner == nil {
+		return name
 	}
-}
-
-func itself(name string, err error) (string, string, error) { return name, name, err }
-
-// locateAccountPolicy prefers the project in the email, since under project "-" a missing account is a denial.
-func locateAccountPolicy(s *session, values value.Value) (name, hangsOn string, err error) {
-	given := relative(values.Get("service_account_id").Text())
-	email, project := strings.ToLower(shortName(given)), "-"
-	_, domain, _ := strings.Cut(email, "@")
-	if id, ok := strings.CutSuffix(domain, ".iam.gserviceaccount.com"); ok && !strings.Contains(id, ".") {
-		project = id
-	} else if strings.HasPrefix(given, "projects/") {
-		project = projectOf(given)
-	}
-	name, err = s.withProjectID("projects/"+project+"/serviceAccounts/"+email, 4)
-	return name, accountKey(email), err
+	return p.Owner(name)
 }

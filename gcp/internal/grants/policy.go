@@ -1,7 +1,6 @@
-package gcp
+package grants
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -16,20 +15,6 @@ type policy struct {
 	members map[string]map[string]string
 	// auditing has an entry for each kind of audit log that is on, and for each member exempt from one.
 	auditing []string
-}
-
-// policies reads through a generated client, whose own type for the answer differs from API to API.
-func policies(needed access, call func(ctx context.Context, c *clients, name string) error) *collection[policy] {
-	return &collection[policy]{
-		what: "the IAM policy", access: needed, parent: func(name string) string { return name },
-		get: func(ctx context.Context, c *clients, name string) (*policy, error) {
-			var raw []byte
-			if err := call(keepingRawAnswer(ctx, &raw), c, name); err != nil {
-				return nil, err
-			}
-			return parsePolicy(raw)
-		},
-	}
 }
 
 func parsePolicy(text []byte) (*policy, error) {

@@ -1,13 +1,19 @@
-package gcp
+// Package reach works out what traffic a change lets through, and which VMs that reaches.
+package reach
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	computeapi "google.golang.org/api/compute/v1"
+
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/service/compute"
 	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
@@ -16,14 +22,14 @@ import (
 // ruleForm is a firewall rule as the values of its fields, so that one of them can be put back.
 type ruleForm map[string]value.Value
 
-func liveForm(f *firewall) ruleForm {
+func liveForm(f *computeapi.Firewall) ruleForm {
 	if f == nil {
 		return nil
 	}
 	return ruleForm{
 		"network": value.String(f.Network), "direction": value.String(f.Direction),
 		"priority": value.Int(f.Priority), "disabled": value.Bool(f.Disabled),
-		"allow": value.Strings(allowed(f)), "deny": value.Strings(denied(f)),
+		"allow": value.Strings(compute.Allowed(f)), "deny": value.Strings(compute.Denied(f)),
 		"source_ranges": value.Strings(f.SourceRanges), "destination_ranges": value.Strings(f.DestinationRanges),
 		"source_tags": value.Strings(f.SourceTags), "source_service_accounts": value.Strings(f.SourceServiceAccounts),
 		"target_tags": value.Strings(f.TargetTags), "target_service_accounts": value.Strings(f.TargetServiceAccounts),
@@ -31,11 +37,11 @@ func liveForm(f *firewall) ruleForm {
 }
 
 func stateForm(state value.Value) ruleForm {
-	form := liveForm(&firewall{})
+	form := liveForm(&computeapi.Firewall{})
 	for field := range form {
 		form[field] = state.Get(field)
 	}
-	form["priority"], form["allow"], form["deny"] = priority(state), flattenServices(form["allow"]), flattenServices(form["deny"])
+	form["priority"], form["allow"], form["deny"] = compute.Priority(state), compute.FlattenServices(form["allow"]), compute.FlattenServices(form["deny"])
 	return form
 }
 
@@ -55,7 +61,7 @@ func (f ruleForm) reverted(c *contract.Case) (ruleForm, bool) {
 	held, shapesTraffic := f[c.Field]
 	want := c.Want
 	if c.Situation == contract.Hazardous {
-		want = value.Strings(slices.DeleteFunc(held.Texts(), isWorld))
+		want = value.Strings(slices.DeleteFunc(held.Texts(), traffic.IsWorld))
 	}
 	if !shapesTraffic || !want.WhollyKnown() {
 		return f, false
@@ -65,7 +71,7 @@ func (f ruleForm) reverted(c *contract.Case) (ruleForm, bool) {
 	return f, true
 }
 
-func (f ruleForm) network() string { return shortName(f["network"].Text()) }
+func (f ruleForm) network() string { return names.Short(f["network"].Text()) }
 
 func identities(tags, accounts []string) []string {
 	var names []string
@@ -84,7 +90,7 @@ func (f ruleForm) rule(network string) *traffic.Rule {
 		return nil
 	}
 	spec := traffic.Spec{
-		Egress: egress(f["direction"].Text()), Deny: f["deny"].Set(), Disabled: f["disabled"].True(),
+		Egress: compute.Egress(f["direction"].Text()), Deny: f["deny"].Set(), Disabled: f["disabled"].True(),
 		PeerRanges: f["source_ranges"].Texts(), LocalRanges: f["destination_ranges"].Texts(),
 		PeerNames: identities(f["source_tags"].Texts(), f["source_service_accounts"].Texts()),
 		Targets:   identities(f["target_tags"].Texts(), f["target_service_accounts"].Texts()),
@@ -118,60 +124,52 @@ type vpc struct {
 // stepsPerNetwork is about a second of work. Findings past it are weighed by their own rule alone.
 const stepsPerNetwork = 5_000_000
 
-func (s *session) Effects(cases []*contract.Case, near []string, secret map[string]bool) ([]*contract.Effect, error) {
+// Effects is as in contract.Reader.
+func Effects(s *read.Session, cases []*contract.Case, near []string, secret map[string]bool) []*contract.GradedEffect {
 	byRule := map[string][]*contract.Case{}
-	pending := false
 	for _, c := range cases {
-		if _, matters := s.reverted(c); matters {
+		if _, matters := revertedBy(s, c); matters {
 			byRule[c.Resource] = append(byRule[c.Resource], c)
-			_, err := firewalls.all(s, firstSegments(c.Resource, 2))
-			pending = pending || errors.Is(err, contract.ErrPending)
 		}
 	}
-	effects := make([]*contract.Effect, len(cases))
+	effects := make([]*contract.GradedEffect, len(cases))
 	if len(byRule) == 0 {
-		return effects, nil
+		return effects
 	}
-	fleet, err := s.fleet(near)
-	if pending || err != nil {
-		return effects, contract.ErrPending
-	}
+	fleet := fleetNear(s, near)
 	networks := map[string]*vpc{}
 	for i, c := range cases {
-		wanted, matters := s.reverted(c)
+		wanted, matters := revertedBy(s, c)
 		if !matters {
 			continue
 		}
-		live := s.liveForm(c.Resource)
+		live := formOf(s, c.Resource)
 		name := cmp.Or(live.network(), wanted.network())
-		link := firstSegments(c.Resource, 2) + "/global/networks/" + name
+		link := names.First(c.Resource, 2) + "/global/networks/" + name
 		if networks[link] == nil {
-			networks[link] = s.vpc(link, byRule, secret)
+			networks[link] = vpcAt(s, link, byRule, secret)
 		}
 		change := traffic.Change{Wanted: wanted.wantedRule(name), Live: live.rule(name)}
 		effects[i] = networks[link].effect(change, fleet.byNetwork[link], fleet.partial, c.Sensitive)
 	}
-	return effects, nil
+	return effects
 }
 
-func (s *session) liveForm(name string) ruleForm {
-	form, _ := guarded(func() (ruleForm, error) { // a rule that cannot be read is unchecked elsewhere
-		rule, err := firewalls.find(s, name)
-		return liveForm(rule), err
-	})
-	return form
+func formOf(s *read.Session, name string) ruleForm {
+	rule, _ := compute.Firewalls.Find(s, name) // a rule that cannot be read is unchecked elsewhere
+	return liveForm(rule)
 }
 
-func (s *session) reverted(c *contract.Case) (ruleForm, bool) {
-	if c.Object.Type != firewallTypeName || c.Resource == "" {
+func revertedBy(s *read.Session, c *contract.Case) (ruleForm, bool) {
+	if c.Object.Type != compute.FirewallType || c.Resource == "" {
 		return nil, false
 	}
-	return s.liveForm(c.Resource).reverted(c)
+	return formOf(s, c.Resource).reverted(c)
 }
 
-func (s *session) vpc(link string, byRule map[string][]*contract.Case, secret map[string]bool) *vpc {
-	project, name := firstSegments(link, 2), shortName(link)
-	listed, err := firewalls.all(s, project)
+func vpcAt(s *read.Session, link string, byRule map[string][]*contract.Case, secret map[string]bool) *vpc {
+	project, name := names.First(link, 2), names.Short(link)
+	listed, err := compute.Firewalls.All(s, project)
 	for resource := range byRule {
 		if strings.HasPrefix(resource, project+"/") {
 			listed[resource] = nil
@@ -180,7 +178,7 @@ func (s *session) vpc(link string, byRule map[string][]*contract.Case, secret ma
 	network := &vpc{partial: err != nil, budget: traffic.Budget{Steps: stepsPerNetwork}}
 	var live, wanted []*traffic.Rule
 	for _, resource := range slices.Sorted(maps.Keys(listed)) {
-		form := s.liveForm(resource)
+		form := formOf(s, resource)
 		rule := form.rule(name)
 		live = append(live, rule)
 		for _, c := range byRule[resource] {
@@ -207,45 +205,29 @@ type fleet struct {
 }
 
 // fleet finds VMs by network in all audited projects, since a Shared VPC's rules and VMs are in different ones.
-func (s *session) fleet(near []string) (fleet, error) {
+func fleetNear(s *read.Session, near []string) fleet {
 	found := fleet{byNetwork: map[string][]attachedVM{}}
-	var pending error
-	for _, project := range computeProjectsOf(near) {
-		listed, err := instances.all(s, project)
-		if errors.Is(err, contract.ErrPending) {
-			pending = err
-		}
+	for _, project := range compute.ProjectsOf(near) {
+		listed, err := compute.Instances.All(s, project)
 		for _, name := range slices.Sorted(maps.Keys(listed)) {
-			_, malformed := guarded(func() (bool, error) { found.add(name, &vm{Instance: listed[name]}); return true, nil })
-			err = cmp.Or(err, malformed)
+			found.add(name, listed[name])
 		}
 		found.partial = found.partial || err != nil
 	}
-	return found, pending
+	return found
 }
 
-func (f *fleet) add(name string, v *vm) {
-	if v.Status == "TERMINATED" || v.Status == "STOPPED" || v.Status == "SUSPENDED" {
+func (f *fleet) add(name string, v *computeapi.Instance) {
+	if v.Status == "TERMINATED" || v.Status == "DEPROVISIONING" || v.Status == "STOPPED" || v.Status == "SUSPENDED" {
 		return
 	}
 	var accounts []string
 	for _, account := range v.ServiceAccounts {
 		accounts = append(accounts, account.Email)
 	}
-	names := identities(orEmpty(v.Tags).Items, accounts)
+	own := identities(api.OrEmpty(v.Tags).Items, accounts)
 	for _, n := range v.NetworkInterfaces {
-		network := relative(n.Network)
-		f.byNetwork[network] = append(f.byNetwork[network], attachedVM{contract.Instance{Resource: name, PublicAddress: publicAddress(n)}, names, n.NetworkIP})
+		network := names.Relative(n.Network)
+		f.byNetwork[network] = append(f.byNetwork[network], attachedVM{contract.Instance{Resource: name, PublicAddress: compute.PublicAddress(n)}, own, n.NetworkIP})
 	}
-}
-
-// computeProjectsOf lists the projects that hold Compute resources. In one that has only grants, the API may well be off.
-func computeProjectsOf(resources []string) []string {
-	projects := map[string]bool{}
-	for _, name := range resources {
-		if where := segment(name, 2); where == global.segment || where == regional.segment || where == zonal.segment || where == "iap_tunnel" {
-			projects[firstSegments(name, 2)] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(projects))
 }

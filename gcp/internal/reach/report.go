@@ -1,4 +1,4 @@
-package gcp
+package reach
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
 	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -27,13 +28,13 @@ type weighing struct {
 	known          map[string]traffic.Effect
 	tooComplex     bool
 
-	effect         contract.Effect
+	effect         contract.GradedEffect
 	opened, weaker bool
 }
 
 // weigh works out the traffic, and the VMs that it reaches.
 func weigh(change traffic.Change, live, wanted traffic.Network, vms []attachedVM) (*weighing, []contract.Instance) {
-	w := &weighing{change: change, known: map[string]traffic.Effect{}, effect: contract.Effect{Severity: low}}
+	w := &weighing{change: change, known: map[string]traffic.Effect{}, effect: contract.GradedEffect{Severity: fields.Low}}
 	if w.tooComplex = !change.Budget.Spend(len(live) + len(wanted) + vmCost*len(vms)); w.tooComplex {
 		return w, nil
 	}
@@ -48,7 +49,7 @@ func weigh(change traffic.Change, live, wanted traffic.Network, vms []attachedVM
 	return w, reached
 }
 
-func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *contract.Effect {
+func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sensitive bool) *contract.GradedEffect {
 	change.Budget = &n.budget
 	w, reached := weigh(change, n.live, n.wanted, vms)
 	alone := w.tooComplex
@@ -57,9 +58,9 @@ func (n *vpc) effect(change traffic.Change, vms []attachedVM, fleetPartial, sens
 		w, _ = weigh(change, traffic.NewNetwork(change.Live), traffic.NewNetwork(change.Wanted), nil)
 	}
 	if w.weaker { // what another rule holds back today can go tomorrow, and a deny may guard against rules unseen
-		floor := medium
+		floor := fields.Medium
 		if n.partial || change.Wanted != nil && change.Wanted.Deny {
-			floor = high
+			floor = fields.High
 		}
 		w.effect.Severity = max(w.effect.Severity, floor)
 	}
@@ -110,11 +111,11 @@ func (w *weighing) on(egress bool, vm []string) traffic.Effect {
 	w.opened, w.weaker = w.opened || len(effect.Opened) > 0, w.weaker || w.change.Weakens(query)
 	switch exposed := slices.Concat(effect.Allowed, effect.Opened); {
 	case !egress && slices.ContainsFunc(exposed, traffic.Flow.World):
-		w.effect.Severity = critical
+		w.effect.Severity = fields.Critical
 	case len(exposed) > 0:
-		w.effect.Severity = max(w.effect.Severity, high)
+		w.effect.Severity = max(w.effect.Severity, fields.High)
 	case len(effect.Blocked) > 0:
-		w.effect.Severity = max(w.effect.Severity, medium)
+		w.effect.Severity = max(w.effect.Severity, fields.Medium)
 	}
 	return effect
 }
@@ -234,23 +235,23 @@ func flowsInWords(flows []contract.Traffic) string {
 }
 
 func reachSentence(reached []contract.Instance, partial bool) string {
-	var names []string
+	var listed []string
 	public := 0
 	for _, instance := range reached {
-		name := shortName(instance.Resource)
+		name := names.Short(instance.Resource)
 		if instance.PublicAddress != "" {
 			name, public = name+" at "+instance.PublicAddress, public+1
 		}
-		names = append(names, name)
+		listed = append(listed, name)
 	}
-	sentence := fmt.Sprintf("It affects %d running VMs (%s), %d with a public address", len(reached), fields.Enumerate(names), public)
+	sentence := fmt.Sprintf("It affects %d running VMs (%s), %d with a public address", len(reached), fields.Enumerate(listed), public)
 	switch {
 	case len(reached) == 0:
 		sentence = "It affects no running VM in the audited projects, though others may share the network"
 	case len(reached) == 1 && public == 1:
-		sentence = "It affects the VM " + names[0] + ", a public address"
+		sentence = "It affects the VM " + listed[0] + ", a public address"
 	case len(reached) == 1:
-		sentence = "It affects the VM " + names[0] + ", which has no public address"
+		sentence = "It affects the VM " + listed[0] + ", which has no public address"
 	}
 	if partial {
 		sentence += "; some projects' VMs could not be listed"

@@ -1,8 +1,9 @@
-package gcp
+package read
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,7 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
 )
 
 const (
@@ -20,18 +22,18 @@ const (
 	getsPerPage = 8
 )
 
-// collection is one kind of thing that can be read.
-type collection[T any] struct {
-	what   string // "firewall rules"
-	access access
-	get    func(ctx context.Context, c *clients, name string) (*T, error)
-	// list, if there is one, covers every name with the same parent. The default parent is the project.
-	list   func(ctx context.Context, c *clients, parent, token string) (page[T], error)
-	parent func(name string) string
-	// listOnly is for an API whose get cannot tell a missing resource from a denial.
-	listOnly bool
-	// confirmAbsence is for an API whose list may lag behind its get.
-	confirmAbsence bool
+// Collection is one kind of thing that can be read.
+type Collection[T any] struct {
+	What   string // "firewall rules"
+	Access api.Access
+	Get    func(ctx context.Context, c *api.Client, name string) (*T, error)
+	// List, if there is one, covers every name with the same parent. The default Parent is the project.
+	List   func(ctx context.Context, c *api.Client, parent, token string) (api.Page[T], error)
+	Parent func(name string) string
+	// ListOnly is for an API whose get cannot tell a missing resource from a denial.
+	ListOnly bool
+	// ConfirmAbsence is for an API whose list may lag behind its get.
+	ConfirmAbsence bool
 }
 
 type answer[T any] struct {
@@ -51,32 +53,32 @@ type wants struct {
 	all   bool
 }
 
-// shelf is a session's answers for one collection.
+// shelf is the answers for one collection.
 type shelf[T any] struct {
-	*collection[T]
+	*Collection[T]
 	mu       sync.Mutex
 	answers  map[string]answer[T]
 	listings map[string]*listing
 	wanted   map[string]*wants // by parent
 }
 
-func (c *collection[T]) shelf(s *session) *shelf[T] {
-	known, ok := s.shelves.Load(c)
+func (c *Collection[T]) shelf(s *Session) *shelf[T] {
+	known, ok := s.answers.shelves.Load(c)
 	if !ok {
-		known, _ = s.shelves.LoadOrStore(c, &shelf[T]{collection: c, answers: map[string]answer[T]{}, listings: map[string]*listing{}, wanted: map[string]*wants{}})
+		known, _ = s.answers.shelves.LoadOrStore(c, &shelf[T]{Collection: c, answers: map[string]answer[T]{}, listings: map[string]*listing{}, wanted: map[string]*wants{}})
 	}
 	return known.(*shelf[T])
 }
 
-func (c *collection[T]) parentOf(name string) string {
-	if c.parent != nil {
-		return c.parent(name)
+func (c *Collection[T]) parentOf(name string) string {
+	if c.Parent != nil {
+		return c.Parent(name)
 	}
-	return firstSegments(name, 2)
+	return names.First(name, 2)
 }
 
-// find returns the named item, or nil where a complete answer says that it is gone.
-func (c *collection[T]) find(s *session, name string) (*T, error) {
+// Find returns the named item, or nil where a complete answer says that it is gone.
+func (c *Collection[T]) Find(s *Session, name string) (*T, error) {
 	shelf := c.shelf(s)
 	shelf.mu.Lock()
 	defer shelf.mu.Unlock()
@@ -84,27 +86,37 @@ func (c *collection[T]) find(s *session, name string) (*T, error) {
 		return known.item, known.err
 	}
 	parent := c.parentOf(name)
-	if listed := shelf.listings[parent]; listed != nil && (!c.confirmAbsence || listed.err != nil) {
+	if listed := shelf.listings[parent]; listed != nil && (!c.ConfirmAbsence || listed.err != nil) {
 		return nil, shelf.whyUnlisted(listed, name)
 	}
 	shelf.want(parent).names[name] = true
-	return nil, contract.ErrPending
+	return nil, s.lack()
 }
 
-func (c *collection[T]) gone(s *session, name string) (bool, error) {
-	item, err := c.find(s, name)
+// Gone reports whether a complete answer says so.
+func (c *Collection[T]) Gone(s *Session, name string) (bool, error) {
+	item, err := c.Find(s, name)
 	return item == nil && err == nil, err
 }
 
-// all returns what a parent holds, by name. With an error, it is only a part of that.
-func (c *collection[T]) all(s *session, parent string) (map[string]*T, error) {
+// Required is Find for something that a verdict cannot do without. It never returns nil.
+func (c *Collection[T]) Required(s *Session, name string) (*T, error) {
+	item, err := c.Find(s, name)
+	if item == nil && err == nil {
+		err = fmt.Errorf("%s was not found", name)
+	}
+	return api.OrEmpty(item), err
+}
+
+// All returns what a parent holds, by name. With an error, it is only a part of that.
+func (c *Collection[T]) All(s *Session, parent string) (map[string]*T, error) {
 	shelf := c.shelf(s)
 	shelf.mu.Lock()
 	defer shelf.mu.Unlock()
 	listed := shelf.listings[parent]
 	if listed == nil {
 		shelf.want(parent).all = true
-		return nil, contract.ErrPending
+		return map[string]*T{}, s.lack()
 	}
 	items := make(map[string]*T, len(listed.names))
 	for _, name := range listed.names {
@@ -127,7 +139,7 @@ func (s *shelf[T]) want(parent string) *wants {
 
 func (s *shelf[T]) whyUnlisted(listed *listing, name string) error {
 	for _, place := range listed.unreachable {
-		if strings.Contains(name, "s/"+place) { // a region takes in its zones
+		if location := names.Segment(name, 3); location == place || strings.HasPrefix(location, place+"-") { // a region takes in its zones
 			return s.unreachable(s.parentOf(name), place)
 		}
 	}
@@ -135,21 +147,21 @@ func (s *shelf[T]) whyUnlisted(listed *listing, name string) error {
 }
 
 func (s *shelf[T]) unreachable(parent, place string) error {
-	return s.access.explain(s.what+" in "+parent, errors.New(place+" is unreachable"))
+	return s.Access.Explain(s.What+" in "+parent, errors.New(place+" is unreachable"))
 }
 
 // fetch starts one task for each parent of which something is wanted.
-func (s *shelf[T]) fetch(ctx context.Context, session *session, tasks *sync.WaitGroup) {
+func (s *shelf[T]) fetch(ctx context.Context, client *api.Client, tasks *sync.WaitGroup) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for parent, wanted := range s.wanted {
-		unlisted := s.list != nil && s.listings[parent] == nil
+		unlisted := s.List != nil && s.listings[parent] == nil
 		tasks.Go(func() {
-			if unlisted && (wanted.all || s.listOnly || len(wanted.names) > fewEnoughToGet) && s.readList(ctx, session, parent, wanted) {
+			if unlisted && (wanted.all || s.ListOnly || len(wanted.names) > fewEnoughToGet) && s.readList(ctx, client, parent, wanted) {
 				return
 			}
-			if doubtful := s.readEach(ctx, session, wanted.names, unlisted); doubtful {
-				s.readList(ctx, session, parent, &wants{all: true})
+			if doubtful := s.readEach(ctx, client, wanted.names, unlisted); doubtful {
+				s.readList(ctx, client, parent, &wants{all: true})
 			}
 		})
 	}
@@ -157,21 +169,21 @@ func (s *shelf[T]) fetch(ctx context.Context, session *session, tasks *sync.Wait
 }
 
 // readEach gets each name. If it may leave a 404 that could be about the project for a list to settle, it reports doing so.
-func (s *shelf[T]) readEach(ctx context.Context, session *session, names map[string]bool, canList bool) (doubtful bool) {
+func (s *shelf[T]) readEach(ctx context.Context, client *api.Client, wanted map[string]bool, canList bool) (doubtful bool) {
 	var group errgroup.Group
-	group.SetLimit(session.concurrency)
-	for name := range names {
+	group.SetLimit(client.Concurrency)
+	for name := range wanted {
 		group.Go(func() error {
-			item, err := guarded(func() (*T, error) { return s.get(ctx, session.clients, name) })
+			item, err := guarded(func() (*T, error) { return s.Get(ctx, client, name) })
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			switch {
-			case err == nil || saysGone(err, name):
+			case err == nil || api.SaysGone(err, name):
 				s.answers[name] = answer[T]{item: item}
-			case notFound(err) && canList:
+			case api.NotFound(err) && canList:
 				doubtful = true
 			default:
-				s.answers[name] = answer[T]{err: s.access.explain(s.what+" in "+s.parentOf(name), err)}
+				s.answers[name] = answer[T]{err: s.Access.Explain(s.What+" in "+s.parentOf(name), err)}
 			}
 			return nil
 		})
@@ -182,21 +194,21 @@ func (s *shelf[T]) readEach(ctx context.Context, session *session, names map[str
 
 // readList crosses off the wanted names as it finds them. It stops early, and
 // returns false, once getting the rest is likely to be cheaper than more pages.
-func (s *shelf[T]) readList(ctx context.Context, session *session, parent string, wanted *wants) bool {
-	asked, progress := len(wanted.names), newPaging[T]()
+func (s *shelf[T]) readList(ctx context.Context, client *api.Client, parent string, wanted *wants) bool {
+	asked, progress := len(wanted.names), api.NewPaging[T]()
 	for {
-		page, err := guarded(func() (page[T], error) { return s.list(ctx, session.clients, parent, progress.token) })
-		s.keep(page.items, wanted)
-		if more := progress.advance(page, err); !more {
+		page, err := guarded(func() (api.Page[T], error) { return s.List(ctx, client, parent, progress.Token) })
+		s.keep(page.Items, wanted)
+		if more := progress.Advance(page, err); !more {
 			break
 		}
-		if !wanted.all && (len(wanted.names) == 0 || !s.listOnly && asked <= getsPerPage*len(progress.tokens)) {
+		if !wanted.all && (len(wanted.names) == 0 || !s.ListOnly && asked <= getsPerPage*progress.Turned()) {
 			return false
 		}
 	}
-	listed := &listing{names: slices.Collect(maps.Keys(progress.seen)), unreachable: slices.Compact(slices.Sorted(slices.Values(progress.unreachable)))}
-	if progress.failure != nil {
-		listed.err = s.access.explain(s.what+" in "+parent, progress.failure)
+	listed := &listing{names: slices.Collect(maps.Keys(progress.Seen)), unreachable: slices.Compact(slices.Sorted(slices.Values(progress.Unreachable)))}
+	if progress.Failure != nil {
+		listed.err = s.Access.Explain(s.What+" in "+parent, progress.Failure)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -213,14 +225,4 @@ func (s *shelf[T]) keep(items map[string]*T, wanted *wants) {
 		}
 		delete(wanted.names, name)
 	}
-}
-
-// guarded turns a panic into an error, since an answer can hold null where Google's types promise a value.
-func guarded[T any](read func() (T, error)) (result T, err error) {
-	defer func() {
-		if recover() != nil {
-			err = errors.New("the answer is malformed")
-		}
-	}()
-	return read()
 }

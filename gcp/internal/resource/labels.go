@@ -1,4 +1,4 @@
-package gcp
+package resource
 
 import (
 	"strings"
@@ -8,10 +8,10 @@ import (
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// labels audits a resource's labels. From provider 5 on, Terraform owns only the keys that it set.
-func labels[L any](live func(L) map[string]string) fields.Row[L] {
+// Labels audits a resource's labels. From provider 5 on, Terraform owns only the keys that it set.
+func Labels[L any](live func(L) map[string]string) fields.Row[L] {
 	return fields.Map[L]{
-		Name: "labels", Severity: low, Live: live,
+		Name: "labels", Severity: fields.Low, Live: live,
 		Sources: []string{"effective_labels", "terraform_labels", "labels"}, PlanSources: []string{"terraform_labels", "labels"},
 		Shared: func(state value.Value) bool { return state.Get("effective_labels").Known() },
 		Grade: func(_ L, d fields.Difference) fields.Assessment {
@@ -20,7 +20,7 @@ func labels[L any](live func(L) map[string]string) fields.Row[L] {
 			if d.Mismatch || owned || !shared {
 				return fields.Assessment{}
 			}
-			return fields.Assessment{Severity: info, Discreet: true, Summary: "the label " + d.Key + ", which Terraform does not manage, is not as state last saw it"}
+			return fields.Assessment{Severity: fields.Info, Discreet: true, Summary: "the label " + d.Key + ", which Terraform does not manage, is not as state last saw it"}
 		},
 	}.Row()
 }
@@ -43,25 +43,25 @@ func emptiedLabels(s *fields.Subject) (asks []fields.Ask) {
 	return asks
 }
 
-var emptiedLabelFault = knownFault{
-	fits: func(t trouble) bool {
+var emptiedLabelFault = KnownFault{
+	Fits: func(t Trouble) bool {
 		return t.Situation == contract.Mismatched && strings.HasPrefix(t.Field, "labels.") && t.Want.Set() && t.Want.Text() == "" && t.Got.Set()
 	},
 	Cause: contract.Cause{
 		Summary:    "The provider takes a label whose value becomes empty for one that has not changed.",
-		Issue:      providerIssues + "16750",
+		Issue:      ProviderIssues + "16750",
 		Workaround: "Remove the label in one apply and add it in the next, or give it a value.",
 	},
 }
 
-// repairLabel serves the collections, such as "disks", whose gcloud commands for labels are alike.
-func repairLabel(t trouble, collection string) repair {
+// RepairLabel serves the collections, such as "disks", whose gcloud commands for labels are alike.
+func RepairLabel(t Trouble, collection string) Repair {
 	switch {
-	case !t.quotable() || t.Field != "labels."+t.Key:
-		return repair{}
+	case !t.Quotable() || t.Field != "labels."+t.Key:
+		return Repair{}
 	case t.Want.Empty():
-		return repair{command: gcloud(t.Resource, collection+" remove-labels", listFlag("labels", t.Key))}
+		return Repair{Command: Gcloud(t.Resource, collection+" remove-labels", ListFlag("labels", t.Key))}
 	default:
-		return repair{command: gcloud(t.Resource, collection+" add-labels", listFlag("labels", t.Key+"="+t.Want.Text()))}
+		return Repair{Command: Gcloud(t.Resource, collection+" add-labels", ListFlag("labels", t.Key+"="+t.Want.Text()))}
 	}
 }

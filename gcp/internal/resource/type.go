@@ -1,168 +1,143 @@
-package gcp
+// Package resource says what a resource type is: how it is identified and read, its table of fields, its known faults and its fixes.
+package resource
 
 import (
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// types lists every audited type by its Terraform name.
-var types = sync.OnceValue(func() map[string]auditedType {
-	all := map[string]auditedType{}
-	for _, audited := range append(iamTypes(),
-		instanceType(), instanceFromTemplateType(), templateType(global), templateType(regional),
-		firewallType(), networkType(), subnetworkType(), diskType(), attachedDiskType(),
-		projectMetadataType(), projectMetadataItemType(), serviceAccountType(), customRoleType(), folderType(), workloadType(),
-	) {
-		all[audited.describe().name] = audited
+// Type is all that is known of one Terraform type, whose live form is an L.
+type Type[L any] struct {
+	Name string
+	// Keys are the attributes that Identify reads. Needs are any others that Read looks at.
+	Keys, Needs []string
+	Identify    func(*read.Session, value.Value) (contract.Identity, error)
+	// Read returns nil for a resource that is gone. It asks for all that it needs before it gives up on any.
+	Read    func(s *read.Session, id contract.Identity, state value.Value) (*L, error)
+	Access  []api.Access
+	Missing fields.Severity
+	Console func(name string) string
+	// OptIn marks a type that is audited only with all types, since it needs a permission that a release did not.
+	OptIn bool
+
+	Rows    []fields.Row[*L]
+	Excused [][]fields.Coverage
+	Omitted fields.Omissions
+	// Presence is as in contract.Type.
+	Presence string
+
+	// Faults are tried in order.
+	Faults []KnownFault
+	Repair func(*read.Session, Trouble) Repair
+	// Immutable marks a type that Terraform replaces to change anything.
+	Immutable bool
+
+	// Asks gives the intent of the fields that opt in to what was written.
+	Asks func(*fields.Subject, *L) []fields.Ask
+	// Remarks adds hazards, violations and warnings.
+	Remarks func(*Inquiry, *L)
+	// Remains is for a type that is only a part of what Read returns.
+	Remains func(live *L, destroyed value.Value) (bool, []contract.Grant)
+	// Unmanaged, if set, looks for resources of the type that no state holds.
+	Unmanaged func(*Sweep)
+}
+
+// Table is a Type without its live form.
+type Table struct {
+	contract.Type
+	Name      string
+	OptIn     bool
+	Access    []api.Access
+	Omitted   fields.Omissions
+	Coverage  func() []fields.Coverage
+	Unmanaged func(*Sweep)
+
+	// Audits reports whether a top-level argument identifies the resource, or is in the table.
+	Audits func(argument string) bool
+	// Complete fills in what the code leaves out.
+	Complete func(written value.Value) value.Value
+
+	Identify func(*read.Session, value.Value) (contract.Identity, error)
+	Inspect  func(*read.Session, contract.Identity, *fields.Subject, fields.Visitor) (contract.Inspection, error)
+	Remains  func(*read.Session, contract.Identity, value.Value) (bool, []contract.Grant, error)
+	Diagnose func(*read.Session, Trouble) (*contract.Cause, *contract.Fix)
+}
+
+// Inquiry is one inspection of one resource.
+type Inquiry struct {
+	*fields.Subject
+	contract.Inspection
+	Lookups *Lookups
+	Visitor fields.Visitor
+}
+
+// Note adds a hazard or a violation.
+func (q *Inquiry) Note(note contract.Note) { q.Notes = append(q.Notes, note) }
+
+// From is the Read of a type that is one item of one collection.
+func From[L any](c *read.Collection[L]) func(*read.Session, contract.Identity, value.Value) (*L, error) {
+	return func(s *read.Session, id contract.Identity, _ value.Value) (*L, error) { return c.Find(s, id.Resource) }
+}
+
+// Table finishes the type.
+func (t *Type[L]) Table() *Table {
+	arguments, completer := sync.OnceValue(t.arguments), sync.OnceValue(t.Omitted.Completer)
+	return &Table{
+		Type: contract.Type{Keys: t.Keys, Needs: slices.Concat(t.Keys, t.Needs), Missing: t.Missing, Presence: t.Presence, Computes: t.Omitted.Computes},
+		Name: t.Name, OptIn: t.OptIn, Access: t.Access, Omitted: t.Omitted, Coverage: t.coverage, Unmanaged: t.Unmanaged,
+		Audits:   func(argument string) bool { return arguments()[argument] },
+		Complete: func(written value.Value) value.Value { return completer()(written) },
+		Identify: t.Identify, Inspect: t.inspect, Remains: t.remains, Diagnose: t.diagnose,
+	}
+}
+
+func (t *Type[L]) coverage() []fields.Coverage {
+	return slices.Concat(fields.Describe(t.Rows), slices.Concat(t.Excused...), fields.Excused(fields.TerraformOnly, "id timeouts deletion_policy"))
+}
+
+func (t *Type[L]) arguments() map[string]bool {
+	all := map[string]bool{}
+	for _, key := range t.Keys {
+		all[key] = true
+	}
+	for _, covered := range fields.Describe(t.Rows) {
+		name, _, _ := strings.Cut(covered.Path, ".")
+		all[name] = true
 	}
 	return all
-})
-
-// The severities, as the tables write them.
-const (
-	info     = fields.Info
-	low      = fields.Low
-	medium   = fields.Medium
-	high     = fields.High
-	critical = fields.Critical
-)
-
-// resourceType is all that is known of one Terraform type, whose live form is an L.
-type resourceType[L any] struct {
-	name string
-	// keys are the attributes that identify reads. needs are any others that read looks at.
-	keys, needs []string
-	identify    func(*session, value.Value) (contract.Identity, error)
-	// read returns nil for a resource that is gone. It asks for all that it needs before it gives up on any.
-	read    func(s *session, id contract.Identity, state value.Value) (*L, error)
-	access  []access
-	missing fields.Severity
-
-	rows    []fields.Row[*L]
-	excused [][]fields.Coverage
-	omitted fields.Omissions
-	// presence is as in contract.Type.
-	presence string
-
-	// faults are tried in order.
-	faults []knownFault
-	repair func(*session, trouble) repair
-	// immutable marks a type that Terraform replaces to change anything.
-	immutable bool
-
-	// asks gives the intent of the fields that opt in to what was written.
-	asks func(*fields.Subject, *L) []fields.Ask
-	// remarks adds hazards, violations and warnings.
-	remarks func(*inquiry, *L)
-	// remains is for a type that is only a part of what read returns.
-	remains func(live *L, destroyed value.Value) (bool, []contract.Grant)
-
-	prepare   sync.Once
-	complete  func(written value.Value) value.Value
-	arguments map[string]bool // those at the top that identify it, or are audited
 }
 
-// auditedType is a resourceType without its live form.
-type auditedType interface {
-	attributes() contract.Type
-	describe() description
-	audits(argument string) bool
-	completed(written value.Value) value.Value
-	identifyIn(*session, value.Value) (contract.Identity, error)
-	diagnose(*session, trouble) (*contract.Cause, *contract.Fix)
-	inspect(*session, contract.Identity, *fields.Subject, fields.Visitor) (contract.Inspection, error)
-	remainsIn(*session, contract.Identity, value.Value) (bool, []contract.Grant, error)
-}
-
-// description is what the coverage and permissions pages are made from.
-type description struct {
-	name     string
-	keys     []string
-	access   []access
-	missing  fields.Severity
-	coverage func() []fields.Coverage
-	omitted  fields.Omissions
-}
-
-// inquiry is one inspection of one resource.
-type inquiry struct {
-	*fields.Subject
-	*lookups
-	contract.Inspection
-	visitor fields.Visitor
-}
-
-func (q *inquiry) note(note contract.Note) { q.Notes = append(q.Notes, note) }
-
-// from is the read of a type that is one item of one collection.
-func from[L any](c *collection[L]) func(*session, contract.Identity, value.Value) (*L, error) {
-	return func(s *session, id contract.Identity, _ value.Value) (*L, error) { return c.find(s, id.Resource) }
-}
-
-func (t *resourceType[L]) attributes() contract.Type {
-	return contract.Type{Keys: t.keys, Needs: slices.Concat(t.keys, t.needs), Missing: t.missing, Presence: t.presence, Computes: t.omitted.Computes}
-}
-
-func (t *resourceType[L]) describe() description {
-	return description{t.name, t.keys, t.access, t.missing, func() []fields.Coverage {
-		everywhere := fields.Excused(fields.TerraformOnly, "id timeouts deletion_policy")
-		return slices.Concat(fields.Describe(t.rows), slices.Concat(t.excused...), everywhere)
-	}, t.omitted}
-}
-
-func (t *resourceType[L]) prepared() *resourceType[L] {
-	t.prepare.Do(func() {
-		t.complete, t.arguments = t.omitted.Completer(), map[string]bool{}
-		for _, key := range t.keys {
-			t.arguments[key] = true
-		}
-		for _, covered := range fields.Describe(t.rows) {
-			name, _, _ := strings.Cut(covered.Path, ".")
-			t.arguments[name] = true
-		}
-	})
-	return t
-}
-
-func (t *resourceType[L]) audits(argument string) bool { return t.prepared().arguments[argument] }
-
-func (t *resourceType[L]) completed(written value.Value) value.Value {
-	return t.prepared().complete(written)
-}
-
-func (t *resourceType[L]) identifyIn(s *session, values value.Value) (contract.Identity, error) {
-	return t.identify(s, values)
-}
-
-func (t *resourceType[L]) inspect(s *session, id contract.Identity, subject *fields.Subject, visitor fields.Visitor) (contract.Inspection, error) {
-	live, err := t.read(s, id, subject.State)
+func (t *Type[L]) inspect(s *read.Session, id contract.Identity, subject *fields.Subject, visitor fields.Visitor) (contract.Inspection, error) {
+	live, err := t.Read(s, id, subject.State)
 	if err != nil {
 		return contract.Inspection{}, err
 	}
 	if live == nil {
-		return contract.Inspection{Gone: t.missing}, nil
+		return contract.Inspection{Gone: t.Missing}, nil
 	}
-	q := &inquiry{Subject: subject, lookups: &lookups{session: s, resource: id.Resource}, visitor: visitor}
-	if t.remarks != nil {
-		t.remarks(q, live)
+	q := &Inquiry{Subject: subject, Lookups: &Lookups{Session: s, Resource: id.Resource}, Visitor: visitor}
+	if t.Remarks != nil {
+		t.Remarks(q, live)
 	}
-	fields.Walk(t.rows, subject, live, t.allAsks(subject, live), q.lookups, visitor)
+	fields.Walk(t.Rows, subject, live, t.allAsks(subject, live), q.Lookups, visitor)
 	return q.Inspection, nil
 }
 
-func (t *resourceType[L]) allAsks(subject *fields.Subject, live *L) []fields.Ask {
+func (t *Type[L]) allAsks(subject *fields.Subject, live *L) []fields.Ask {
 	asks := emptiedLabels(subject)
-	if t.asks == nil {
+	if t.Asks == nil {
 		return asks
 	}
-	asks = append(asks, t.asks(subject, live)...)
+	asks = append(asks, t.Asks(subject, live)...)
 	if subject.After.Known() && subject.Code.GivesIntent() {
-		for _, ask := range t.asks(&fields.Subject{State: subject.State, Code: subject.Code}, live) {
+		for _, ask := range t.Asks(&fields.Subject{State: subject.State, Code: subject.Code}, live) {
 			ask.Reserve = true
 			asks = append(asks, ask)
 		}
@@ -170,11 +145,11 @@ func (t *resourceType[L]) allAsks(subject *fields.Subject, live *L) []fields.Ask
 	return asks
 }
 
-func (t *resourceType[L]) remainsIn(s *session, id contract.Identity, destroyed value.Value) (bool, []contract.Grant, error) {
-	live, err := t.read(s, id, destroyed)
-	if live == nil || t.remains == nil {
+func (t *Type[L]) remains(s *read.Session, id contract.Identity, destroyed value.Value) (bool, []contract.Grant, error) {
+	live, err := t.Read(s, id, destroyed)
+	if live == nil || t.Remains == nil {
 		return live != nil, nil, err
 	}
-	remains, held := t.remains(live, destroyed)
+	remains, held := t.Remains(live, destroyed)
 	return remains, held, err
 }

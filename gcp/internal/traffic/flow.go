@@ -17,6 +17,12 @@ func ParseRange(text string) (netip.Prefix, bool) {
 	return prefix.Masked(), err == nil
 }
 
+// IsWorld reports a range that covers every address of its family.
+func IsWorld(text string) bool {
+	prefix, ok := ParseRange(text)
+	return ok && prefix.Bits() == 0
+}
+
 func addresses(ranges ...string) *netipx.IPSet {
 	var builder netipx.IPSetBuilder
 	for _, text := range ranges {

@@ -8,10 +8,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 )
 
@@ -21,8 +21,6 @@ const (
 	// A Send makes no new attempt after retryFor, unless it was told to wait, and none at all after waitFor.
 	retryFor = 15 * time.Second
 	waitFor  = 90 * time.Second
-	// maxRetryAfter keeps one absurd answer from silencing a destination for good.
-	maxRetryAfter = time.Hour
 )
 
 // Grace is how long a request in flight may go on once its context ends.
@@ -47,9 +45,7 @@ type Refusal struct {
 }
 
 // Permanent reports whether the same request will fail until someone changes something.
-func (r *Refusal) Permanent() bool {
-	return r.Status < 500 && r.Status != http.StatusTooManyRequests && r.Status != http.StatusRequestTimeout
-}
+func (r *Refusal) Permanent() bool { return !retry.Passing(r.Status) }
 
 func (r *Refusal) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("it answered %d %s", r.Status, http.StatusText(r.Status)))
@@ -83,27 +79,36 @@ func newPoster(url *url.URL) *poster {
 }
 
 func (p *poster) post(ctx context.Context, m message) error {
-	began := time.Now()
-	var pause time.Duration
-	for attempt := 1; ; attempt++ {
-		if p.notBefore.Sub(began) > waitFor {
-			return fmt.Errorf("its Retry-After asks for no request before %s", p.notBefore.UTC().Format(time.RFC3339))
-		}
+	if wait := time.Until(p.notBefore); wait > waitFor {
+		return p.toldToWait()
+	} else if wait > 0 {
 		select {
 		case <-ctx.Done():
-		case <-time.After(max(pause, time.Until(p.notBefore))):
+		case <-time.After(wait):
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		err := p.attempt(ctx, m)
-		refusal, refused := errors.AsType[*Refusal](err)
-		toldToWait := p.notBefore.After(time.Now())
-		if err == nil || refused && refusal.Permanent() || attempt == maxAttempts || !toldToWait && time.Since(began) > retryFor {
-			return err
-		}
-		pause = p.firstPause << (attempt - 1)
 	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	err := retry.Do(ctx, p.firstPause, p.allowance, func() error { return p.attempt(ctx, m) })
+	if err != nil && time.Until(p.notBefore) > waitFor {
+		return p.toldToWait()
+	}
+	return err
+}
+
+func (p *poster) toldToWait() error {
+	return fmt.Errorf("its Retry-After asks for no request before %s", p.notBefore.UTC().Format(time.RFC3339))
+}
+
+func (p *poster) allowance(err error) retry.Allowance {
+	if refusal, refused := errors.AsType[*Refusal](err); refused && refusal.Permanent() {
+		return retry.Allowance{}
+	}
+	if wait := time.Until(p.notBefore); wait > 0 {
+		return retry.Allowance{Attempts: maxAttempts, Window: waitFor, Wait: wait}
+	}
+	return retry.Allowance{Attempts: maxAttempts, Window: retryFor}
 }
 
 func (p *poster) attempt(ctx context.Context, m message) error {
@@ -134,7 +139,7 @@ func (p *poster) attempt(ctx context.Context, m message) error {
 		refusal.Code = word
 	}
 	if !refusal.Permanent() {
-		p.notBefore = time.Now().Add(retryAfter(response.Header.Get("Retry-After")))
+		p.notBefore = time.Now().Add(retry.After(response.Header))
 	}
 	return refusal
 }
@@ -144,14 +149,4 @@ func (p *poster) attempt(ctx context.Context, m message) error {
 func (p *poster) withoutURL(err error) error {
 	text, _, _ := strings.Cut(safeurl.WithoutURL(err).Error(), ` "`)
 	return errors.New(strings.ReplaceAll(text, p.url.Hostname(), "HOST"))
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		return min(time.Duration(seconds)*time.Second, maxRetryAfter)
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return min(time.Until(date), maxRetryAfter)
-	}
-	return 0
 }

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	"google.golang.org/api/storage/v1"
 
 	"github.com/driftaudit/driftaudit/internal/googleauth"
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
@@ -52,7 +52,7 @@ func openBucket(path, endpoint string) (*bucket, error) {
 func (b *bucket) Locate(key string) string { return "gs://" + b.name + "/" + b.prefix + key }
 
 func (b *bucket) List(ctx context.Context, prefix string) (keys []string, err error) {
-	err = retry(ctx, func(ctx context.Context) error {
+	err = persist(ctx, func(ctx context.Context) error {
 		keys = nil
 		call := b.objects.List(b.name).Prefix(b.prefix+prefix).Fields("items/name", "nextPageToken")
 		return call.Pages(ctx, func(page *storage.Objects) error {
@@ -66,14 +66,14 @@ func (b *bucket) List(ctx context.Context, prefix string) (keys []string, err er
 }
 
 func (b *bucket) Read(ctx context.Context, key string) (data []byte, version Version, err error) {
-	err = retry(ctx, func(ctx context.Context) error {
+	err = persist(ctx, func(ctx context.Context) error {
 		response, err := b.objects.Get(b.name, b.prefix+key).Context(ctx).Download()
 		if err != nil {
 			return err
 		}
 		defer response.Body.Close()
 		if version = Version(response.Header.Get("X-Goog-Generation")); version.generation() == 0 {
-			return backoff.Permanent(errors.New("the answer gives no generation"))
+			return errNoGeneration
 		}
 		data, err = io.ReadAll(textfile.Limit(response.Body, MaxObjectSize))
 		return err
@@ -85,7 +85,7 @@ func (b *bucket) Read(ctx context.Context, key string) (data []byte, version Ver
 }
 
 func (b *bucket) Write(ctx context.Context, key string, data []byte, current Version) (written Version, err error) {
-	err = retry(ctx, func(ctx context.Context) error {
+	err = persist(ctx, func(ctx context.Context) error {
 		object := &storage.Object{Name: b.prefix + key, ContentType: "application/json", CacheControl: "no-store"}
 		object, err := b.objects.Insert(b.name, object).IfGenerationMatch(current.generation()).
 			Media(bytes.NewReader(data), googleapi.ChunkSize(0), googleapi.ContentType(object.ContentType)).Context(ctx).Do()
@@ -101,7 +101,7 @@ func (b *bucket) Write(ctx context.Context, key string, data []byte, current Ver
 }
 
 func (b *bucket) Delete(ctx context.Context, key string, current Version) error {
-	err := retry(ctx, func(ctx context.Context) error {
+	err := persist(ctx, func(ctx context.Context) error {
 		return b.objects.Delete(b.name, b.prefix+key).IfGenerationMatch(current.generation()).Context(ctx).Do()
 	})
 	if code := status(err); code == http.StatusPreconditionFailed || code == http.StatusNotFound {
@@ -123,18 +123,22 @@ func status(err error) int {
 	return 0
 }
 
-// retry repeats a call through passing failures. Every change has a precondition, so none is made twice.
-func retry(ctx context.Context, call func(context.Context) error) error {
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+var errNoGeneration = errors.New("the answer gives no generation")
+
+// persist repeats a call through passing failures. Every change has a precondition, so none is made twice.
+func persist(ctx context.Context, call func(context.Context) error) error {
+	return safeurl.WithoutURL(retry.Do(ctx, 500*time.Millisecond, allowance, func() error {
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
-		err := call(ctx)
-		code := status(err)
-		refused := code != 0 && code < 500 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout
-		if refused || errors.As(err, new(googleauth.CredentialsError)) || errors.As(err, new(textfile.TooLargeError)) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithMaxElapsedTime(retryFor))
-	return safeurl.WithoutURL(err)
+		return call(ctx)
+	}))
+}
+
+func allowance(err error) retry.Allowance {
+	credentials, noToken := errors.AsType[googleauth.CredentialsError](err)
+	if code := status(err); code != 0 && !retry.Passing(code) || noToken && !credentials.Passing ||
+		errors.Is(err, errNoGeneration) || errors.As(err, new(textfile.TooLargeError)) {
+		return retry.Allowance{}
+	}
+	return retry.Allowance{Window: retryFor}
 }

@@ -176,7 +176,9 @@ func gcsSays(err error, words string) bool {
 }
 
 func explainGCS(err error) error {
-	if missing, ok := errors.AsType[googleauth.CredentialsError](err); ok {
+	if missing, ok := errors.AsType[googleauth.CredentialsError](err); ok && missing.Passing {
+		return transient{missing}
+	} else if ok {
 		return credentialsError{missing}
 	}
 	refusal, ok := errors.AsType[*googleapi.Error](err)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 )
 
 // Together these end a read that keeps failing within about 30 seconds. Tests shorten them.
@@ -23,18 +25,12 @@ func isTransient(err error) bool { return errors.As(err, new(transient)) }
 // persist repeats attempt while it fails in a way that may pass. The clients' own retries are off,
 // since only here can a download that breaks halfway be started again.
 func persist(ctx context.Context, attempt func() error) error {
-	err := attempt()
-	// Counting from the first failure gives a long download a second chance too.
-	deadline := time.Now().Add(retryWindow)
-	for pause := retryWindow / 128; isTransient(err) && time.Until(deadline) > pause; pause *= 2 {
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(pause):
+	return retry.Do(ctx, retryWindow/128, func(err error) retry.Allowance {
+		if isTransient(err) {
+			return retry.Allowance{Window: retryWindow}
 		}
-		err = attempt()
-	}
-	return err
+		return retry.Allowance{}
+	}, attempt)
 }
 
 // lazy makes a client on first use. It remembers only success, so a daemon recovers once credentials appear.

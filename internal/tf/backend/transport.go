@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/driftaudit/driftaudit/internal/lib/retry"
 	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
@@ -50,7 +51,7 @@ func (g guarded) RoundTrip(request *http.Request) (*http.Response, error) {
 	if ctx.Value(download{}) == nil || response.StatusCode != http.StatusOK {
 		body.Reader = textfile.Limit(body.Reader, maxAnswerSize)
 	}
-	if code := response.StatusCode; code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
+	if code := response.StatusCode; retry.Passing(code) {
 		_ = body.Close()
 		return nil, transient{statusError(code)}
 	}

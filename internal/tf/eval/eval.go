@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
@@ -66,13 +67,10 @@ func Evaluate(ctx context.Context, request Request) (*tf.Evaluation, error) {
 	// One call into a library cannot be interrupted, so the wait for it is what ends on time.
 	done := make(chan outcome, 1)
 	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- outcome{err: fmt.Errorf("internal error: %v", cause)}
-			}
-		}()
-		evaluation, err := evaluate(request, &stopped)
-		done <- outcome{evaluation, err}
+		var finished outcome
+		defer func() { done <- finished }()
+		defer bug.Recover(&finished.err)
+		finished.evaluation, finished.err = evaluate(request, &stopped)
 	}()
 	select {
 	case finished := <-done:

@@ -58,7 +58,7 @@ type codeFolder struct {
 
 func (r *codeReader) folder(dir string, calls []string) *codeFolder {
 	resolved := dir
-	if r.files == (textfile.Disk{}) {
+	if _, watched := r.files.(*watchedDisk); watched || r.files == (textfile.Disk{}) {
 		if target, err := filepath.EvalSymlinks(dir); err == nil { // otherwise reading it says what is wrong
 			resolved = target
 		}

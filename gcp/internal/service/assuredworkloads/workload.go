@@ -1,9 +1,13 @@
-package gcp
+package assuredworkloads
 
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -12,8 +16,11 @@ import (
 	"cloud.google.com/go/assuredworkloads/apiv1/assuredworkloadspb"
 	"github.com/tidwall/gjson"
 	"google.golang.org/api/assuredworkloads/v1"
-	"google.golang.org/api/option"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
@@ -38,75 +45,76 @@ func workloadHost(location string) string { return location + "-assuredworkloads
 // The client in cloud.google.com/go knows only 13 of the 46 regimes, and reads the others as
 // unspecified. So it only lists which workloads exist, which a get cannot tell from a denial,
 // and their fields are read through google.golang.org/api, whose enums are strings.
-var workloadLists = &collection[workloadSummary]{
-	what: "workloads", access: needs("assuredworkloads", "assuredworkloads.workload.list"), parent: path.Dir, listOnly: true,
-	list: func(ctx context.Context, c *clients, parent, token string) (page[workloadSummary], error) {
-		client, err := workloadlist.NewRESTClient(ctx, append(slices.Clip(c.options), option.WithEndpoint("https://"+workloadHost(segment(parent, 3))))...)
+var workloadLists = &read.Collection[workloadSummary]{
+	What: "workloads", Access: api.Needs("assuredworkloads", "assuredworkloads.workload.list"), Parent: path.Dir, ListOnly: true,
+	List: func(ctx context.Context, c *api.Client, parent, token string) (api.Page[workloadSummary], error) {
+		client, err := workloadlist.NewRESTClient(ctx, c.Options("https://"+workloadHost(names.Segment(parent, 3)))...)
 		if err != nil {
-			return page[workloadSummary]{}, err
+			return api.Page[workloadSummary]{}, err
 		}
 		defer client.Close()
 		// One page at a time, since the iterator would follow a token that loops for ever.
 		listed, next, err := client.ListWorkloads(ctx, &assuredworkloadspb.ListWorkloadsRequest{Parent: path.Dir(parent)}).InternalFetch(0, token)
-		p := page[workloadSummary]{items: map[string]*workloadSummary{}, next: next}
-		p.add(parent, listed, func(w *workloadSummary) string { return shortName(w.GetName()) }, "")
-		return p, err
+		return api.PageOf(parent, listed, func(w *workloadSummary) string { return names.Short(w.GetName()) }, next), err
 	},
 }
 
-var workloads = &collection[workload]{
-	what: "the workload", access: needs("assuredworkloads", "assuredworkloads.workload.get"),
-	get: func(ctx context.Context, c *clients, name string) (*workload, error) {
-		var raw []byte
-		found, err := c.workloads(segment(name, 3)).Organizations.Locations.Workloads.Get(name).Context(keepingRawAnswer(ctx, &raw)).Do()
-		return named(&workload{found, gjson.GetBytes(raw, "violationNotificationsEnabled").Exists()}, err, func(w *workload) string { return w.Name })
-	},
-}
-
-var violations = &collection[violation]{
-	what: "violations", access: needs("assuredworkloads", "assuredworkloads.violations.list"),
-	list: func(ctx context.Context, c *clients, workload, token string) (page[violation], error) {
-		list, err := c.workloads(segment(workload, 3)).Organizations.Locations.Workloads.Violations.List(workload).PageSize(1000).PageToken(token).Context(ctx).Do()
-		if err != nil {
-			return page[violation]{}, err
+var workloads = &read.Collection[workload]{
+	What: "the workload", Access: api.Needs("assuredworkloads", "assuredworkloads.workload.get"),
+	Get: func(ctx context.Context, c *api.Client, name string) (*workload, error) {
+		answer, err := c.JSON(ctx, http.MethodGet, "https://"+workloadHost(names.Segment(name, 3))+"/v1/"+name, "")
+		found := &workload{new(assuredworkloads.GoogleCloudAssuredworkloadsV1Workload), gjson.GetBytes(answer, "violationNotificationsEnabled").Exists()}
+		if err == nil {
+			err = json.Unmarshal(answer, found.GoogleCloudAssuredworkloadsV1Workload)
 		}
-		p := page[violation]{items: map[string]*violation{}, next: list.NextPageToken}
-		p.add(workload+"/violations", list.Violations, func(v *violation) string { return shortName(v.Name) }, "")
-		return p, nil
+		return api.Named(found, err, func(w *workload) string { return w.Name })
 	},
 }
 
-func workloadType() auditedType {
-	return &resourceType[workload]{
-		name: workloadTypeName, keys: []string{"organization", "location", "name"}, identify: identifyWorkload, read: readWorkload,
-		access: []access{workloadLists.access, workloads.access, violations.access}, missing: critical,
-		rows: []fields.Row[*workload]{
-			fields.Text("compliance_regime", critical, func(w *workload) string { return w.ComplianceRegime }).As(fields.Spelled("regime", currentRegime)).Replaces(),
-			fields.Choice("partner", high, func(w *workload) string { return w.Partner }).Replaces(),
-			fields.Flag("enable_sovereign_controls", high, func(w *workload) bool { return w.EnableSovereignControls }).Chosen().Replaces(),
-			fields.Flag("violation_notifications_enabled", medium, func(w *workload) bool {
+var violations = &read.Collection[violation]{
+	What: "violations", Access: api.Needs("assuredworkloads", "assuredworkloads.violations.list"),
+	List: func(ctx context.Context, c *api.Client, workload, token string) (api.Page[violation], error) {
+		list, err := api.Service(c, assuredworkloads.NewService, workloadHost(names.Segment(workload, 3))).
+			Organizations.Locations.Workloads.Violations.List(workload).PageSize(1000).PageToken(token).Context(ctx).Do()
+		if err != nil {
+			return api.Page[violation]{}, err
+		}
+		return api.PageOf(workload+"/violations", list.Violations, func(v *violation) string { return names.Short(v.Name) }, list.NextPageToken), nil
+	},
+}
+
+func workloadType() *resource.Type[workload] {
+	return &resource.Type[workload]{
+		Name: workloadTypeName, Keys: []string{"organization", "location", "name"}, Identify: identifyWorkload, Read: readWorkload,
+		Access: []api.Access{workloadLists.Access, workloads.Access, violations.Access}, Missing: fields.Critical,
+		Console: workloadConsole, Unmanaged: unmanagedWorkloads,
+		Rows: []fields.Row[*workload]{
+			fields.Text("compliance_regime", fields.Critical, func(w *workload) string { return w.ComplianceRegime }).As(fields.Spelled("regime", currentRegime)).Replaces(),
+			fields.Choice("partner", fields.High, func(w *workload) string { return w.Partner }).Replaces(),
+			fields.Flag("enable_sovereign_controls", fields.High, func(w *workload) bool { return w.EnableSovereignControls }).Chosen().Replaces(),
+			fields.Flag("violation_notifications_enabled", fields.Medium, func(w *workload) bool {
 				return w.ViolationNotificationsEnabled || !w.notificationsStated
 			}).Grade(gradeNotifications).Replaces(),
 			fields.In("partner_permissions", func(w *workload) *partnerPermissions { return w.PartnerPermissions },
-				fields.Flag("assured_workloads_monitoring", high, func(p *partnerPermissions) bool { return p.AssuredWorkloadsMonitoring }).Replaces(),
-				fields.Flag("data_logs_viewer", high, func(p *partnerPermissions) bool { return p.DataLogsViewer }).Replaces(),
-				fields.Flag("service_access_approver", high, func(p *partnerPermissions) bool { return p.ServiceAccessApprover }).Replaces(),
+				fields.Flag("assured_workloads_monitoring", fields.High, func(p *partnerPermissions) bool { return p.AssuredWorkloadsMonitoring }).Replaces(),
+				fields.Flag("data_logs_viewer", fields.High, func(p *partnerPermissions) bool { return p.DataLogsViewer }).Replaces(),
+				fields.Flag("service_access_approver", fields.High, func(p *partnerPermissions) bool { return p.ServiceAccessApprover }).Replaces(),
 			).Chosen(),
-			fields.Text("display_name", low, func(w *workload) string { return w.DisplayName }),
-			labels(func(w *workload) map[string]string { return w.Labels }),
+			fields.Text("display_name", fields.Low, func(w *workload) string { return w.DisplayName }),
+			resource.Labels(func(w *workload) map[string]string { return w.Labels }),
 		},
-		omitted: fields.Omissions{Computed: "violation_notifications_enabled"},
-		excused: [][]fields.Coverage{
+		Omitted: fields.Omissions{Computed: "violation_notifications_enabled"},
+		Excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, `compliance_status compliant_but_disallowed_services create_time ekm_provisioning_response
 				kaj_enrollment_state resources saa_enrollment_response`),
 			fields.Excused(fields.InputOnly, `billing_account partner_services_billing_account provisioned_resources_parent
 				kms_settings resource_settings workload_options`),
 		},
-		remarks: func(q *inquiry, w *workload) {
+		Remarks: func(q *resource.Inquiry, w *workload) {
 			replacementHazards(q, w)
 			unresolvedViolations(q)
 		},
-		faults: []knownFault{{fits: func(t trouble) bool {
+		Faults: []resource.KnownFault{{Fits: func(t resource.Trouble) bool {
 			return t.Situation == contract.Hazardous && t.Field == "partner" && t.Want.Text() == "PARTNER_UNSPECIFIED"
 		}, Cause: contract.Cause{
 			Summary:    "The API leaves PARTNER_UNSPECIFIED out of its answer, and the provider takes that for a change that needs a new workload.",
@@ -116,35 +124,49 @@ func workloadType() auditedType {
 	}
 }
 
-func identifyWorkload(_ *session, values value.Value) (contract.Identity, error) {
+func identifyWorkload(_ *read.Session, values value.Value) (contract.Identity, error) {
 	location := values.Get("location").Text()
-	name := "organizations/" + shortName(values.Get("organization").Text()) + "/locations/" + location + "/workloads/" + shortName(values.Get("name").Text())
+	name := "organizations/" + names.Short(values.Get("organization").Text()) + "/locations/" + location + "/workloads/" + names.Short(values.Get("name").Text())
 	if strings.ContainsAny(location, ".:@") { // it becomes a part of the host's name
 		return contract.Identity{}, errors.New("its location is not valid")
 	}
-	return identity(name, checkName(name, 6))
+	return resource.Whole(name, names.Check(name, 6))
 }
 
-func readWorkload(s *session, id contract.Identity, _ value.Value) (*workload, error) {
-	listed, err := workloadLists.find(s, id.Resource)
-	if listed == nil && !errors.Is(err, contract.ErrPending) {
+func readWorkload(s *read.Session, id contract.Identity, _ value.Value) (*workload, error) {
+	listed, err := workloadLists.Find(s, id.Resource)
+	_, _ = violations.All(s, id.Resource) // noted now, to be read beside the workload
+	found, getErr := workloads.Find(s, id.Resource)
+	switch {
+	case listed == nil:
 		return nil, err
+	case found == nil:
+		return nil, cmp.Or(getErr, errors.New("the workload is listed, but was not found"))
+	default:
+		return found, nil
 	}
-	_, _ = violations.all(s, id.Resource) // noted now, to be read beside the workload
-	found, getErr := workloads.find(s, id.Resource)
-	if found == nil && getErr == nil {
-		getErr = errors.New("the workload is listed, but was not found")
+}
+
+var workloadConsole = resource.Console("compliance/assuredworkloads")
+
+func unmanagedWorkloads(found *resource.Sweep) {
+	locations := map[string]bool{}
+	for _, name := range found.Near {
+		if names.Segment(name, 4) == "workloads" {
+			locations[path.Dir(name)] = true
+		}
 	}
-	if err = cmp.Or(err, getErr); err != nil {
-		return nil, err
+	for _, location := range slices.Sorted(maps.Keys(locations)) {
+		found.Fail(resource.SweepFor(found, workloadLists, location, workloadConsole, func(w *workloadSummary) contract.Stray {
+			return contract.Stray{Type: workloadTypeName, Severity: fields.Medium, Message: fmt.Sprintf("the workload %q is in no state", w.GetDisplayName())}
+		}))
 	}
-	return found, nil
 }
 
 // gradeNotifications allows for the provider, which records the field's absence as false.
 func gradeNotifications(w *workload, d fields.Difference) fields.Assessment {
 	if !w.notificationsStated && !d.Mismatch {
-		return fields.Assessment{Severity: info}
+		return fields.Assessment{Severity: fields.Info}
 	}
 	return fields.Assessment{}
 }
@@ -180,7 +202,7 @@ var renamedRegimes = map[string]string{
 
 // replacementHazards finds a value that means what Google answers but is spelled otherwise.
 // The provider compares spellings, and these arguments force a new workload.
-func replacementHazards(q *inquiry, w *workload) {
+func replacementHazards(q *resource.Inquiry, w *workload) {
 	for _, argument := range []struct {
 		name, held string
 		same       fields.Comparison
@@ -189,9 +211,9 @@ func replacementHazards(q *inquiry, w *workload) {
 		if planned := q.After.Get(argument.name); planned.Known() {
 			written, caveat = planned, ""
 		}
-		if held := value.String(argument.held); written.Set() && written.Text() != argument.held && argument.same.Same(q.lookups, written, held) {
-			q.note(contract.Note{
-				Path: []string{argument.name}, Severity: high, Caveat: caveat, AboutChange: true,
+		if held := value.String(argument.held); written.Set() && written.Text() != argument.held && argument.same.Same(q.Lookups, written, held) {
+			q.Note(contract.Note{
+				Path: []string{argument.name}, Severity: fields.High, Caveat: caveat, AboutChange: true,
 				Intent: written, State: q.State.Get(argument.name), Live: held,
 				Message: "the workload is as asked, but Google spells its " + argument.name + " otherwise, so the next plan would destroy and recreate it",
 			})
@@ -202,13 +224,13 @@ func replacementHazards(q *inquiry, w *workload) {
 	}
 }
 
-func unresolvedViolations(q *inquiry) {
-	all, err := violations.all(q.session, q.Resource)
-	q.visitor.Unreadable("violations", err)
+func unresolvedViolations(q *resource.Inquiry) {
+	all, err := violations.All(q.Lookups.Session, q.Resource)
+	q.Visitor.Unreadable("violations", err)
 	for name, v := range all {
 		if v.State == "UNRESOLVED" {
-			q.note(contract.Note{
-				Violation: shortName(name), Severity: info,
+			q.Note(contract.Note{
+				Violation: names.Short(name), Severity: fields.Info,
 				Message: "unresolved violation: " + strings.Join(slices.DeleteFunc([]string{v.Category, v.Description, v.ResourceName}, func(part string) bool { return part == "" }), "; "),
 			})
 		}

@@ -1,23 +1,27 @@
-package gcp
+package compute
 
 import (
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-func attachedDiskType() auditedType {
-	return &resourceType[attachment]{
-		name: "google_compute_attached_disk", keys: []string{"project", "zone", "instance", "disk"},
-		identify: func(s *session, values value.Value) (contract.Identity, error) {
-			instance, err := s.locate(values, zonal, "instances", "instance")
+func attachedDiskType() *resource.Type[attachment] {
+	return &resource.Type[attachment]{
+		Name: "google_compute_attached_disk", Keys: []string{"project", "zone", "instance", "disk"},
+		Identify: func(s *read.Session, values value.Value) (contract.Identity, error) {
+			instance, err := resource.Locate(s, values, names.Zonal, "instances", "instance")
 			if err == nil {
-				err = checkName(shortName(values.Get("disk").Text()), 1)
+				err = names.Check(names.Short(values.Get("disk").Text()), 1)
 			}
 			return contract.Identity{Resource: instance, Key: attachmentKey(instance, values.Get("disk").Text()), HangsOn: []string{instance}}, err
 		},
-		read: func(s *session, id contract.Identity, _ value.Value) (*attachment, error) {
-			instance, err := instances.find(s, id.Resource)
+		Read: func(s *read.Session, id contract.Identity, _ value.Value) (*attachment, error) {
+			instance, err := Instances.Find(s, id.Resource)
 			if instance == nil {
 				return nil, err
 			}
@@ -31,14 +35,15 @@ func attachedDiskType() auditedType {
 			}
 			return nil, nil
 		},
-		access: []access{instances.access}, missing: high,
-		rows: []fields.Row[*attachment]{
+		Access: []api.Access{Instances.Access}, Missing: high,
+		Console: instanceConsole,
+		Rows: []fields.Row[*attachment]{
 			fields.Text("device_name", low, deviceName).Chosen().Replaces(),
 			fields.Choice("interface", low, diskInterface).IfSet().Replaces().Unmendable(),
 			diskMode().Replaces(),
 		},
-		omitted: fields.Omissions{Computed: "device_name"},
+		Omitted: fields.Omissions{Computed: "device_name"},
 	}
 }
 
-func attachmentKey(instance, disk string) string { return instance + "/disks/" + shortName(disk) }
+func attachmentKey(instance, disk string) string { return instance + "/disks/" + names.Short(disk) }

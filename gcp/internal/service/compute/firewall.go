@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"cmp"
@@ -8,74 +8,84 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-const firewallTypeName = "google_compute_firewall"
+// FirewallType is the name of the type.
+const FirewallType = "google_compute_firewall"
 
 type firewall = compute.Firewall
 
+var firewallConsole = resource.Console("networking/firewalls/details/{name}")
+
 func firewallName(f *firewall) string { return f.Name }
 
-var firewalls = &collection[firewall]{
-	what: "firewall rules", access: computeAccess("firewalls"),
-	get: func(ctx context.Context, c *clients, name string) (*firewall, error) {
-		rule, err := c.compute.Firewalls.Get(projectOf(name), shortName(name)).Context(ctx).Do()
-		return named(rule, err, firewallName)
+// Firewalls reads VPC firewall rules.
+var Firewalls = &read.Collection[firewall]{
+	What: "firewall rules", Access: getAndList("firewalls"),
+	Get: func(ctx context.Context, c *api.Client, name string) (*firewall, error) {
+		rule, err := client(c).Firewalls.Get(names.Project(name), names.Short(name)).Context(ctx).Do()
+		return api.Named(rule, err, firewallName)
 	},
-	list: func(ctx context.Context, c *clients, project, token string) (page[firewall], error) {
-		list, err := c.compute.Firewalls.List(projectOf(project)).MaxResults(computePageSize).PageToken(token).Context(ctx).Do()
+	List: func(ctx context.Context, c *api.Client, project, token string) (api.Page[firewall], error) {
+		list, err := client(c).Firewalls.List(names.Project(project)).MaxResults(pageSize).PageToken(token).Context(ctx).Do()
 		if err != nil {
-			return page[firewall]{}, err
+			return api.Page[firewall]{}, err
 		}
-		p := newComputePage[firewall](computeList{kind: list.Kind, next: list.NextPageToken, warning: orEmpty(list.Warning).Code})
-		p.add(project+"/global/firewalls", list.Items, firewallName, "")
+		p := newPage[firewall](listHead{kind: list.Kind, next: list.NextPageToken, warning: api.OrEmpty(list.Warning).Code})
+		p.Add(project+"/global/firewalls", list.Items, firewallName)
 		return p, nil
 	},
 }
 
 // The fields that shape traffic are graded again by their effect, in effect.go.
-func firewallType() auditedType {
-	return &resourceType[firewall]{
-		name: firewallTypeName, keys: []string{"project", "name", "self_link"}, identify: byName(global, "firewalls"),
-		read: from(firewalls), access: []access{firewalls.access}, missing: high,
-		rows: []fields.Row[*firewall]{
-			fields.Text("network", high, func(f *firewall) string { return f.Network }).As(link).Unmendable(), // the provider plans an update, which Google does not allow
+func firewallType() *resource.Type[firewall] {
+	return &resource.Type[firewall]{
+		Name: FirewallType, Keys: []string{"project", "name", "self_link"}, Identify: resource.ByName(names.Global, "firewalls"),
+		Read: resource.From(Firewalls), Access: []api.Access{Firewalls.Access}, Missing: high,
+		Console: firewallConsole, Unmanaged: sweepProjects(Firewalls, firewallConsole, strayFirewall),
+		Rows: []fields.Row[*firewall]{
+			fields.Text("network", high, func(f *firewall) string { return f.Network }).As(resource.Link).Unmendable(), // the provider plans an update, which Google does not allow
 			fields.Choice("direction", high, func(f *firewall) string { return f.Direction }).Default(value.String("INGRESS")).Replaces(),
-			fields.Number("priority", medium, func(f *firewall) int64 { return f.Priority }).View(priority),
+			fields.Number("priority", medium, func(f *firewall) int64 { return f.Priority }).View(Priority),
 			fields.Flag("disabled", high, func(f *firewall) bool { return f.Disabled }).Grade(gradeDisabled),
-			protocols("allow", allowed),
-			protocols("deny", denied),
-			fields.Texts("source_ranges", high, sourceRanges).As(cidrs).View(wantedSourceRanges).Grade(gradeSources),
+			protocols("allow", Allowed),
+			protocols("deny", Denied),
+			fields.Texts("source_ranges", high, sourceRanges).As(resource.Ranges).View(wantedSourceRanges).Grade(gradeSources),
 			fields.Texts("source_tags", high, func(f *firewall) []string { return f.SourceTags }).Grade(gradeSources),
-			fields.Texts("source_service_accounts", high, func(f *firewall) []string { return f.SourceServiceAccounts }).As(emails).Grade(gradeSources),
-			fields.Texts("destination_ranges", high, func(f *firewall) []string { return f.DestinationRanges }).As(cidrs).
+			fields.Texts("source_service_accounts", high, func(f *firewall) []string { return f.SourceServiceAccounts }).As(resource.Emails).Grade(gradeSources),
+			fields.Texts("destination_ranges", high, func(f *firewall) []string { return f.DestinationRanges }).As(resource.Ranges).
 				Default(value.Strings([]string{everyIPv4})),
 			fields.Texts("target_tags", high, func(f *firewall) []string { return f.TargetTags }),
-			fields.Texts("target_service_accounts", high, func(f *firewall) []string { return f.TargetServiceAccounts }).As(emails),
+			fields.Texts("target_service_accounts", high, func(f *firewall) []string { return f.TargetServiceAccounts }).As(resource.Emails),
 			fields.Text("log_config", medium, firewallLogging).As(loggingMode).View(wantedLogging, "log_config.metadata", "enable_logging"),
 			fields.Text("description", low, func(f *firewall) string { return f.Description }),
 		},
-		omitted: fields.Omissions{Computed: "destination_ranges direction"},
-		excused: [][]fields.Coverage{
+		Omitted: fields.Omissions{Computed: "destination_ranges direction"},
+		Excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, "creation_timestamp"),
 			fields.Excused(fields.InputOnly, "params"),
 		},
-		asks: func(s *fields.Subject, f *firewall) []fields.Ask {
+		Asks: func(s *fields.Subject, f *firewall) []fields.Ask {
 			return append(removedRanges(s, f), narrowedRange(s)...)
 		},
-		remarks: pointlessSources, faults: firewallFaults, repair: repairFirewall,
+		Remarks: pointlessSources, Faults: firewallFaults, Repair: repairFirewall,
 	}
 }
 
 const everyIPv4 = "0.0.0.0/0"
 
-func egress(direction string) bool { return strings.EqualFold(direction, "EGRESS") }
+// Egress tells the direction of a rule.
+func Egress(direction string) bool { return strings.EqualFold(direction, "EGRESS") }
 
-// priority keeps 0, the strongest, apart from not set.
-func priority(rule value.Value) value.Value {
+// Priority keeps 0, the strongest, apart from not set.
+func Priority(rule value.Value) value.Value {
 	if rule.Get("priority").Kind() == value.KindNull {
 		return value.Int(1000)
 	}
@@ -84,7 +94,7 @@ func priority(rule value.Value) value.Value {
 
 // An egress rule's sources only narrow it, so there 0.0.0.0/0 is the same as none. On an ingress rule it never is.
 func sourceRanges(f *firewall) []string {
-	if egress(f.Direction) && slices.Equal(f.SourceRanges, []string{everyIPv4}) {
+	if Egress(f.Direction) && slices.Equal(f.SourceRanges, []string{everyIPv4}) {
 		return nil
 	}
 	return f.SourceRanges
@@ -92,7 +102,7 @@ func sourceRanges(f *firewall) []string {
 
 func wantedSourceRanges(rule value.Value) value.Value {
 	ranges := rule.Get("source_ranges")
-	if egress(rule.Get("direction").Text()) && slices.Equal(ranges.Texts(), []string{everyIPv4}) {
+	if Egress(rule.Get("direction").Text()) && slices.Equal(ranges.Texts(), []string{everyIPv4}) {
 		return value.List()
 	}
 	return ranges
@@ -109,22 +119,24 @@ func serviceEntries(protocol string, ports []string) []string {
 	return entries
 }
 
-func allowed(f *firewall) (entries []string) {
+// Allowed lists what a rule allows, as entries such as tcp:80.
+func Allowed(f *firewall) (entries []string) {
 	for _, entry := range f.Allowed {
 		entries = append(entries, serviceEntries(entry.IPProtocol, entry.Ports)...)
 	}
 	return entries
 }
 
-func denied(f *firewall) (entries []string) {
+// Denied is Allowed for a rule that denies.
+func Denied(f *firewall) (entries []string) {
 	for _, entry := range f.Denied {
 		entries = append(entries, serviceEntries(entry.IPProtocol, entry.Ports)...)
 	}
 	return entries
 }
 
-// flattenServices writes allow or deny blocks as entries such as tcp:80.
-func flattenServices(blocks value.Value) value.Value {
+// FlattenServices writes allow or deny blocks as entries such as tcp:80.
+func FlattenServices(blocks value.Value) value.Value {
 	if !blocks.WhollyKnown() || blocks.Kind() != value.KindList {
 		return blocks
 	}
@@ -144,7 +156,7 @@ var services = fields.SetBy("protocols and ports", func(_ fields.Lookups, a, b v
 
 func protocols(name string, live func(*firewall) []string) fields.Row[*firewall] {
 	return fields.Texts(name, high, live).As(services).
-		View(func(rule value.Value) value.Value { return flattenServices(rule.Get(name)) }, name+".protocol", name+".ports")
+		View(func(rule value.Value) value.Value { return FlattenServices(rule.Get(name)) }, name+".protocol", name+".ports")
 }
 
 // loggingOn stands for the deprecated enable_logging, which does not say what is logged.
@@ -156,7 +168,7 @@ var loggingMode = fields.Matching("off, or the metadata logged", func(_ fields.L
 
 // firewallLogging disregards the metadata setting that Google keeps while logging is off.
 func firewallLogging(f *firewall) string {
-	if config := orEmpty(f.LogConfig); config.Enable {
+	if config := api.OrEmpty(f.LogConfig); config.Enable {
 		return cmp.Or(config.Metadata, "INCLUDE_ALL_METADATA")
 	}
 	return ""
@@ -182,22 +194,22 @@ func gradeDisabled(f *firewall, _ fields.Difference) fields.Assessment {
 }
 
 func gradeSources(f *firewall, d fields.Difference) fields.Assessment {
-	onlyTheWorldWent := len(d.Extra) == 0 && len(d.Lacking) > 0 && !slices.ContainsFunc(d.Lacking, func(text string) bool { return !isWorld(text) })
+	onlyTheWorldWent := len(d.Extra) == 0 && len(d.Lacking) > 0 && !slices.ContainsFunc(d.Lacking, func(text string) bool { return !traffic.IsWorld(text) })
 	if onlyTheWorldWent && !d.Stated && !d.Mismatch && hasOtherSources(d.Parent) && len(f.Allowed) > 0 {
 		return fields.Assessment{Severity: info, Discreet: true, Summary: "the range that made the rule's other sources pointless is gone"}
 	}
-	if len(d.Extra) == 0 || len(d.Lacking) > 0 || egress(f.Direction) || f.Disabled || len(f.Allowed) == 0 {
+	if len(d.Extra) == 0 || len(d.Lacking) > 0 || Egress(f.Direction) || f.Disabled || len(f.Allowed) == 0 {
 		return fields.Assessment{}
 	}
 	verb := " can reach "
 	if d.Mismatch {
 		verb = " can still reach "
 	}
-	assessment := fields.Assessment{Summary: fields.Enumerate(d.Extra) + verb + fields.Enumerate(allowed(f))}
+	assessment := fields.Assessment{Summary: fields.Enumerate(d.Extra) + verb + fields.Enumerate(Allowed(f))}
 	if d.Parent.Get("allow").Sensitive() {
 		assessment.Summary = ""
 	}
-	if slices.ContainsFunc(d.Extra, isWorld) {
+	if slices.ContainsFunc(d.Extra, traffic.IsWorld) {
 		assessment.Severity = critical
 	}
 	return assessment

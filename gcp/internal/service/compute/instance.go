@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"cmp"
@@ -10,12 +10,17 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-const instanceTypeName = "google_compute_instance"
+// InstanceType is the name of the type.
+const InstanceType = "google_compute_instance"
 
 // instanceMask leaves out, above all, each boot disk's Secure Boot keys, which are most of a real answer.
 const instanceMask = "advancedMachineFeatures,canIpForward,confidentialInstanceConfig,creationTimestamp,deletionProtection,description," +
@@ -24,23 +29,26 @@ const instanceMask = "advancedMachineFeatures,canIpForward,confidentialInstanceC
 	"minCpuPlatform,name,networkInterfaces,networkPerformanceConfig,reservationAffinity,resourcePolicies,scheduling," +
 	"serviceAccounts,shieldedInstanceConfig,status,tags"
 
+var instanceConsole = resource.Console("compute/instancesDetail/zones/{location}/instances/{name}")
+
 func instanceName(i *compute.Instance) string { return i.Name }
 
-var instances = &collection[compute.Instance]{
-	what: "instances", access: computeAccess("instances"),
-	get: func(ctx context.Context, c *clients, name string) (*compute.Instance, error) {
-		instance, err := c.compute.Instances.Get(projectOf(name), segment(name, 3), shortName(name)).Fields(instanceMask).Context(ctx).Do()
-		return named(instance, err, instanceName)
+// Instances reads VMs.
+var Instances = &read.Collection[compute.Instance]{
+	What: "instances", Access: getAndList("instances"),
+	Get: func(ctx context.Context, c *api.Client, name string) (*compute.Instance, error) {
+		instance, err := client(c).Instances.Get(names.Project(name), names.Segment(name, 3), names.Short(name)).Fields(instanceMask).Context(ctx).Do()
+		return api.Named(instance, err, instanceName)
 	},
-	list: func(ctx context.Context, c *clients, project, token string) (page[compute.Instance], error) {
-		list, err := c.compute.Instances.AggregatedList(projectOf(project)).MaxResults(computePageSize).PageToken(token).
+	List: func(ctx context.Context, c *api.Client, project, token string) (api.Page[compute.Instance], error) {
+		list, err := client(c).Instances.AggregatedList(names.Project(project)).MaxResults(pageSize).PageToken(token).
 			Fields("kind,nextPageToken,unreachables,warning,items/*/warning,items/*/instances(" + instanceMask + ")").Context(ctx).Do()
 		if err != nil {
-			return page[compute.Instance]{}, err
+			return api.Page[compute.Instance]{}, err
 		}
-		p := newComputePage[compute.Instance](computeList{list.Kind, list.NextPageToken, orEmpty(list.Warning).Code, list.Unreachables})
+		p := newPage[compute.Instance](listHead{list.Kind, list.NextPageToken, api.OrEmpty(list.Warning).Code, list.Unreachables})
 		for scope, scoped := range list.Items {
-			p.add(project+"/"+scope+"/instances", scoped.Instances, instanceName, orEmpty(scoped.Warning).Code)
+			addScope(&p, project+"/"+scope+"/instances", scoped.Instances, instanceName, api.OrEmpty(scoped.Warning).Code)
 		}
 		return p, nil
 	},
@@ -60,52 +68,53 @@ type vm struct {
 	templateErr error
 }
 
-func instanceType() *resourceType[vm] {
-	return &resourceType[vm]{
-		name: instanceTypeName, keys: []string{"project", "zone", "name", "self_link"}, needs: []string{"boot_disk"},
-		identify: byName(zonal, "instances"), read: readVM, missing: high,
-		access: []access{instances.access, disks.access, images.access, machineTypes.access},
-		rows: []fields.Row[*vm]{
+func instanceType() *resource.Type[vm] {
+	return &resource.Type[vm]{
+		Name: InstanceType, Keys: []string{"project", "zone", "name", "self_link"}, Needs: []string{"boot_disk"},
+		Identify: resource.ByName(names.Zonal, "instances"), Read: readVM, Missing: high,
+		Console: instanceConsole, Unmanaged: sweepProjects(Instances, instanceConsole, strayInstance),
+		Access: []api.Access{Instances.Access, disks.Access, images.Access, machineTypes.Access},
+		Rows: []fields.Row[*vm]{
 			fields.From((*vm).machine, machineRows()...),
 			fields.Text("description", low, func(v *vm) string { return v.Description }),
 			fields.Text("hostname", low, func(v *vm) string { return v.Hostname }).Replaces(),
 			fields.Flag("deletion_protection", medium, func(v *vm) bool { return v.DeletionProtection }),
-			fields.Flag("enable_display", low, func(v *vm) bool { return orEmpty(v.DisplayDevice).EnableDisplay }).Stops(),
+			fields.Flag("enable_display", low, func(v *vm) bool { return api.OrEmpty(v.DisplayDevice).EnableDisplay }).Stops(),
 			fields.Text("desired_status", medium, (*vm).status).As(lifecycle).IfSet(),
 			fields.Text("current_status", info, (*vm).status).As(lifecycle).View(undesiredStatus).IfSet().StateOnly(),
 			fields.Of("instance_id", info, (*vm).id).IfSet().StateOnly().Grade(gradeRecreated),
 			fields.Text("instance_encryption_key.0.kms_key_self_link", high, func(v *vm) string {
-				return orEmpty(v.InstanceEncryptionKey).KmsKeyName
-			}).As(kmsKey).Chosen().Replaces(),
+				return api.OrEmpty(v.InstanceEncryptionKey).KmsKeyName
+			}).As(resource.KMSKey).Chosen().Replaces(),
 			fields.From(func(v *vm) *vm { return v }, vmDiskRows()...).When(disksListed),
 		},
-		omitted: fields.Omissions{
+		Omitted: fields.Omissions{
 			Computed: machineComputed + vmDisksComputed + ` guest_accelerator instance_encryption_key.kms_key_self_link min_cpu_platform reservation_affinity
 				network_interface.network_ip`,
 			Defaults: machineDefaults("boot_disk"),
 		},
-		excused: [][]fields.Coverage{
+		Excused: [][]fields.Coverage{
 			machineExcuses, vmDiskExcuses,
 			fields.Excused(fields.OutputOnly, "cpu_platform label_fingerprint instance_encryption_key.sha256"),
 			fields.Excused(fields.InputOnly, "params instance_encryption_key.kms_key_service_account"),
 			fields.Excused(fields.TerraformOnly, "allow_stopping_for_update"),
 		},
-		asks: func(s *fields.Subject, v *vm) []fields.Ask {
+		Asks: func(s *fields.Subject, v *vm) []fields.Ask {
 			return append(droppedAccount(s), removedAccelerators(s, v)...)
 		},
-		remarks: renamedMachineType, faults: []knownFault{droppedAccountFault}, repair: repairInstance,
+		Remarks: renamedMachineType, Faults: []resource.KnownFault{droppedAccountFault}, Repair: repairInstance,
 	}
 }
 
-func readVM(s *session, id contract.Identity, state value.Value) (*vm, error) {
+func readVM(s *read.Session, id contract.Identity, state value.Value) (*vm, error) {
 	v := &vm{name: id.Resource}
 	if source := state.At("boot_disk", "0", "source"); source.Set() {
-		if v.bootDiskName, v.bootDiskErr = s.locateDisk(id.Resource, source.Text()); v.bootDiskErr == nil {
-			v.bootDisk, v.bootDiskErr = disksFor(v.bootDiskName).required(s, v.bootDiskName)
+		if v.bootDiskName, v.bootDiskErr = locateDisk(s, id.Resource, source.Text()); v.bootDiskErr == nil {
+			v.bootDisk, v.bootDiskErr = disksFor(v.bootDiskName).Required(s, v.bootDiskName)
 		}
 	}
 	var err error
-	if v.Instance, err = instances.find(s, id.Resource); v.Instance == nil {
+	if v.Instance, err = Instances.Find(s, id.Resource); v.Instance == nil {
 		return nil, err
 	}
 	return v, nil
@@ -135,7 +144,7 @@ var lifecycle = fields.Spelled("status", func(status string) string {
 	switch status {
 	case "PENDING", "PROVISIONING", "STAGING", "REPAIRING":
 		return "RUNNING"
-	case "PENDING_STOP", "STOPPING", "STOPPED":
+	case "PENDING_STOP", "STOPPING", "STOPPED", "DEPROVISIONING":
 		return "TERMINATED"
 	case "SUSPENDING":
 		return "SUSPENDED"
@@ -171,7 +180,7 @@ func removedAccelerators(s *fields.Subject, v *vm) []fields.Ask {
 	if s.Code.Get("guest_accelerator").Kind() == value.KindAbsent && !written.Set() {
 		written, caveat = value.List(), fields.CodeCaveat
 	}
-	family, _, _ := strings.Cut(shortName(v.MachineType), "-")
+	family, _, _ := strings.Cut(names.Short(v.MachineType), "-")
 	builtIn := slices.ContainsFunc([]string{"a", "g", "ct", "tpu"}, func(prefix string) bool { return strings.HasPrefix(family, prefix) })
 	if builtIn || written.Kind() != value.KindList || !wantedAccelerators(written).Empty() || s.Created {
 		return nil
@@ -179,24 +188,8 @@ func removedAccelerators(s *fields.Subject, v *vm) []fields.Ask {
 	return []fields.Ask{{Path: []string{"guest_accelerator"}, Value: value.List(), Source: "the code asks for no accelerator", Caveat: caveat}}
 }
 
-func renamedMachineType(q *inquiry, v *vm) {
-	written, caveat := q.Written("machine_type")
-	if planned := q.After.Get("machine_type"); planned.Set() {
-		written, caveat = planned, ""
-	}
-	held := shortName(v.MachineType)
-	if strings.Contains(written.Text(), "custom-") && !strings.Contains(held, "custom-") && machineType.Same(q.lookups, written, value.String(held)) {
-		q.note(contract.Note{
-			Path: []string{"machine_type"}, Severity: low, Caveat: caveat, AboutChange: true,
-			Intent: written, State: q.State.Get("machine_type"), Live: value.String(held),
-			Message: "Google knows this custom machine type by a predefined name, so every apply will stop the VM to change it; write that name instead",
-		})
-	}
-	q.visitor.Unreadable("machine_type", q.TakeFailure())
-}
-
-// publicAddress returns "" for a VM that has none at present.
-func publicAddress(n *nic) string {
+// PublicAddress returns "" for a VM that has none at present.
+func PublicAddress(n *nic) string {
 	for _, access := range slices.Concat(n.AccessConfigs, n.Ipv6AccessConfigs) {
 		if found := cmp.Or(access.NatIP, access.ExternalIpv6); found != "" {
 			return found

@@ -1,10 +1,13 @@
-package gcp
+package compute
 
 import (
 	"slices"
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -14,7 +17,7 @@ type attachment = compute.AttachedDisk
 func vmDiskRows() []fields.Row[*vm] {
 	return []fields.Row[*vm]{
 		fields.In("boot_disk", func(v *vm) *vm { return v },
-			fields.Text("source", high, func(v *vm) string { return orEmpty(v.boot()).Source }).As(link).Chosen().Replaces(),
+			fields.Text("source", high, func(v *vm) string { return api.OrEmpty(v.boot()).Source }).As(resource.Link).Chosen().Replaces(),
 			fields.From((*vm).boot,
 				fields.Text("device_name", low, deviceName).Chosen(),
 				diskMode().Replaces(),
@@ -26,13 +29,13 @@ func vmDiskRows() []fields.Row[*vm] {
 			fields.In("initialize_params", func(v *vm) *disk { return v.bootDisk }, append(diskRows(),
 				diskSize().Unmendable(), // the provider asks Google to shrink it
 				diskLabels(func(d *disk) map[string]string { return d.Labels }),
-				fields.Texts("replica_zones", medium, func(d *disk) []string { return d.ReplicaZones }).As(links).IfSet().Replaces(),
-				fields.Texts("resource_policies", low, func(d *disk) []string { return d.ResourcePolicies }).As(links).IfSet().Replaces(),
+				fields.Texts("replica_zones", medium, func(d *disk) []string { return d.ReplicaZones }).As(resource.Links).IfSet().Replaces(),
+				fields.Texts("resource_policies", low, func(d *disk) []string { return d.ResourcePolicies }).As(resource.Links).IfSet().Replaces(),
 			)...).Chosen().When(ownBootDisk),
 		).Chosen(),
 		fields.Each("attached_disk", medium, (*vm).attached, "source", func(a *attachment) string { return a.Source },
 			fields.Text("device_name", low, deviceName).Chosen(), diskMode(), diskKey(),
-		).Keyed(link).Except(attachedSeparately),
+		).Keyed(resource.Link).Except(attachedSeparately),
 		fields.Each("scratch_disk", medium, (*vm).scratch, "device_name", deviceName,
 			fields.Text("device_name", low, deviceName).Chosen().Replaces(),
 			fields.Choice("interface", low, diskInterface).Replaces().Unmendable(),
@@ -42,7 +45,7 @@ func vmDiskRows() []fields.Row[*vm] {
 }
 
 func diskKey() *fields.Field[*attachment] {
-	return fields.Text("kms_key_self_link", high, func(a *attachment) string { return orEmpty(a.DiskEncryptionKey).KmsKeyName }).As(kmsKey).IfSet()
+	return fields.Text("kms_key_self_link", high, func(a *attachment) string { return api.OrEmpty(a.DiskEncryptionKey).KmsKeyName }).As(resource.KMSKey).IfSet()
 }
 
 var vmDiskExcuses = slices.Concat(
@@ -98,7 +101,7 @@ func (v *vm) attached() []*attachment {
 
 // sameBootDisk keeps a swapped disk to one finding.
 func sameBootDisk(_ *fields.Subject, v *vm) (bool, error) {
-	return v.boot() != nil && shortName(v.boot().Source) == shortName(v.bootDiskName), nil
+	return v.boot() != nil && names.Short(v.boot().Source) == names.Short(v.bootDiskName), nil
 }
 
 // ownBootDisk leaves a disk that has a resource of its own to that resource, since the VM's copy of its attributes goes stale.

@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"fmt"
@@ -8,6 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
@@ -16,25 +20,25 @@ import (
 const fromTemplateTypeName = "google_compute_instance_from_template"
 
 // A VM made from a template has an instance's fields. What it does not override, its template asks for.
-func instanceFromTemplateType() auditedType {
+func instanceFromTemplateType() *resource.Type[vm] {
 	t := instanceType()
-	t.name = fromTemplateTypeName
-	t.needs = append(t.needs, "source_instance_template")
-	t.access = append(t.access, templates.access)
-	t.excused = append(t.excused, fields.Excused(fields.InputOnly, "source_instance_template"))
-	t.omitted = fields.Omissions{AllComputed: true}
-	t.read, t.faults = readVMAndTemplate, nil
-	t.asks = func(s *fields.Subject, v *vm) []fields.Ask {
+	t.Name = fromTemplateTypeName
+	t.Needs = append(t.Needs, "source_instance_template")
+	t.Access = append(t.Access, templates.Access)
+	t.Excused = append(t.Excused, fields.Excused(fields.InputOnly, "source_instance_template"))
+	t.Omitted = fields.Omissions{AllComputed: true}
+	t.Read, t.Faults, t.Unmanaged = readVMAndTemplate, nil, nil
+	t.Asks = func(s *fields.Subject, v *vm) []fields.Ask {
 		return slices.Concat(droppedAccount(s), removedAccessConfigs(s), inherited(s, v))
 	}
-	t.remarks = func(q *inquiry, v *vm) {
+	t.Remarks = func(q *resource.Inquiry, v *vm) {
 		renamedMachineType(q, v)
 		templateRemarks(q, v)
 	}
 	return t
 }
 
-func readVMAndTemplate(s *session, id contract.Identity, state value.Value) (*vm, error) {
+func readVMAndTemplate(s *read.Session, id contract.Identity, state value.Value) (*vm, error) {
 	var template *instanceTemplate
 	var templateErr error
 	if source := state.Get("source_instance_template"); source.Set() {
@@ -50,23 +54,23 @@ func readVMAndTemplate(s *session, id contract.Identity, state value.Value) (*vm
 	return v, nil
 }
 
-func findTemplate(s *session, instance, source string) (*instanceTemplate, error) {
-	name := relative(source)
+func findTemplate(s *read.Session, instance, source string) (*instanceTemplate, error) {
+	name := names.Relative(source)
 	if !strings.Contains(name, "/") {
 		name = "global/instanceTemplates/" + name
 	}
 	if !strings.HasPrefix(name, "projects/") {
-		name = firstSegments(instance, 2) + "/" + name
+		name = names.First(instance, 2) + "/" + name
 	}
 	segments := 6
-	if segment(name, 2) == global.segment {
+	if names.Segment(name, 2) == names.Global.Segment {
 		segments = 5
 	}
-	name, err := s.withProjectID(name, segments)
+	name, err := resource.WithProjectID(s, name, segments)
 	if err != nil {
 		return nil, err
 	}
-	return templates.find(s, name)
+	return templates.Find(s, name)
 }
 
 func newer(a, b string) bool {
@@ -97,7 +101,7 @@ func inherited(s *fields.Subject, v *vm) []fields.Ask {
 			asks = append(asks, fields.Ask{Path: path, Value: wanted, Source: "its template asks for it", Caveat: "nothing shows that the VM overrides its template here"})
 		}
 	}
-	m := orEmpty(v.template.Properties)
+	m := api.OrEmpty(v.template.Properties)
 	for name, entries := range map[string]map[string]string{"labels": m.Labels, "metadata": metadataMap(m.Metadata)} {
 		for key, text := range entries {
 			if inheritsArgument(s, name) && !strings.HasPrefix(key, "goog-") && !overriddenKey(s, name, key) {
@@ -106,7 +110,7 @@ func inherited(s *fields.Subject, v *vm) []fields.Ask {
 		}
 	}
 	if inheritsArgument(s, "tags") {
-		ask(value.Strings(orEmpty(m.Tags).Items), "tags")
+		ask(value.Strings(api.OrEmpty(m.Tags).Items), "tags")
 	}
 	if inheritsBlock(s, "service_account") {
 		ask(accountEmail(m), accountPath...)
@@ -149,17 +153,17 @@ func removedAccessConfigs(s *fields.Subject) []fields.Ask {
 	return asks
 }
 
-func templateRemarks(q *inquiry, v *vm) {
-	q.visitor.Unreadable("source_instance_template", v.templateErr)
+func templateRemarks(q *resource.Inquiry, v *vm) {
+	q.Visitor.Unreadable("source_instance_template", v.templateErr)
 	if v.template == nil {
 		if v.templateErr == nil && q.State.Get("source_instance_template").Set() {
 			q.Warnings = append(q.Warnings, "the template that it was made from no longer exists, so what it inherited is compared with state alone")
 		}
 		return
 	}
-	m := orEmpty(v.template.Properties)
+	m := api.OrEmpty(v.template.Properties)
 	if lost := len(m.NetworkInterfaces) - len(v.NetworkInterfaces); lost > 0 && !inheritsBlock(q.Subject, "network_interface") {
-		q.note(contract.Note{
+		q.Note(contract.Note{
 			Path: []string{"network_interface"}, Severity: low, AboutChange: true,
 			Message: fmt.Sprintf("the VM lacks %d of its template's interfaces: a network_interface block replaces them all", lost),
 		})
@@ -167,7 +171,7 @@ func templateRemarks(q *inquiry, v *vm) {
 	held := metadataMap(v.Metadata)
 	lost := slices.DeleteFunc(slices.Sorted(maps.Keys(metadataMap(m.Metadata))), func(key string) bool { _, ok := held[key]; return ok })
 	if len(lost) > 0 && !inheritsArgument(q.Subject, "metadata") {
-		q.note(contract.Note{
+		q.Note(contract.Note{
 			Path: []string{"metadata"}, Severity: info, AboutChange: true,
 			Message: "the VM lacks its template's " + fields.Enumerate(lost) + ": its own metadata replaces all of the template's",
 		})

@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"fmt"
@@ -8,6 +8,9 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -17,12 +20,12 @@ type machine = compute.InstanceProperties
 
 func machineRows() []fields.Row[*machine] {
 	return []fields.Row[*machine]{
-		fields.Text("machine_type", medium, func(m *machine) string { return shortName(m.MachineType) }).As(machineType).Stops(),
+		fields.Text("machine_type", medium, func(m *machine) string { return names.Short(m.MachineType) }).As(machineType).Stops(),
 		fields.Text("min_cpu_platform", low, func(m *machine) string { return m.MinCpuPlatform }).
 			As(fields.AnyCase).Default(value.String("Automatic")).Chosen().Stops().Grade(infoIfOmitted[*machine]),
 		fields.Flag("can_ip_forward", high, func(m *machine) bool { return m.CanIpForward }),
-		fields.Texts("tags", high, func(m *machine) []string { return orEmpty(m.Tags).Items }),
-		labels(func(m *machine) map[string]string { return m.Labels }),
+		fields.Texts("tags", high, func(m *machine) []string { return api.OrEmpty(m.Tags).Items }),
+		resource.Labels(func(m *machine) map[string]string { return m.Labels }),
 		metadata(func(m *machine) *compute.Metadata { return m.Metadata }, map[string]string{"startup-script": "metadata_startup_script"}),
 		fields.Of("service_account.0.email", high, accountEmail).As(serviceAccountEmail).View(wantedAccount).Stops().Grade(gradeAccount),
 		fields.Of("service_account.0.scopes", high, accountScopes).As(fields.Set).View(wantedScopes).Stops(),
@@ -52,12 +55,12 @@ func machineRows() []fields.Row[*machine] {
 		fields.In("reservation_affinity", func(m *machine) *reservation { return m.ReservationAffinity },
 			fields.Choice("type", low, func(r *reservation) string { return r.ConsumeReservationType }).Default(value.String("ANY_RESERVATION")).Replaces(),
 			fields.Text("specific_reservation.0.key", low, func(r *reservation) string { return r.Key }).Replaces().Unmendable(),
-			fields.Texts("specific_reservation.0.values", low, func(r *reservation) []string { return r.Values }).As(links).Replaces().Unmendable(),
+			fields.Texts("specific_reservation.0.values", low, func(r *reservation) []string { return r.Values }).As(resource.Links).Replaces().Unmendable(),
 		).Chosen(),
 		fields.Choice("network_performance_config.0.total_egress_bandwidth_tier", low, func(m *machine) string {
-			return orEmpty(m.NetworkPerformanceConfig).TotalEgressBandwidthTier
+			return api.OrEmpty(m.NetworkPerformanceConfig).TotalEgressBandwidthTier
 		}).Default(value.String("DEFAULT")).Replaces(),
-		fields.Texts("resource_policies", low, func(m *machine) []string { return m.ResourcePolicies }).As(links),
+		fields.Texts("resource_policies", low, func(m *machine) []string { return m.ResourcePolicies }).As(resource.Links),
 		fields.Choice("key_revocation_action_type", medium, func(m *machine) string { return m.KeyRevocationActionType }).
 			Default(value.String("NONE")).Replaces(),
 	}
@@ -97,44 +100,7 @@ func infoIfOmitted[L any](_ L, d fields.Difference) fields.Assessment {
 	return fields.Assessment{}
 }
 
-// machineType knows that Google answers a custom type which equals a predefined one under the predefined name.
-var machineType = fields.Matching("machine type", func(l fields.Lookups, a, b string) bool {
-	first, second := parseMachineType(a), parseMachineType(b)
-	if first.memoryMB == 0 {
-		first, second = second, first
-	}
-	switch {
-	case first.family != second.family:
-		return false
-	case first.memoryMB == 0 || second.memoryMB != 0:
-		return first.size == second.size && first.memoryMB == second.memoryMB
-	}
-	cpus, memory := l.MachineSize(second.family + "-" + second.size)
-	sharedCore := !strings.Contains(second.size, "-")
-	return memory == first.memoryMB && (sharedCore && first.size == second.size || !sharedCore && first.size == strconv.FormatInt(cpus, 10))
-})
-
-// machineShape is n2 and highmem-4 for a predefined type, and n2, 4 and 32768 for a custom one.
-type machineShape struct {
-	family, size string
-	memoryMB     int64
-}
-
-func parseMachineType(name string) machineShape {
-	name = shortName(name)
-	if strings.HasPrefix(name, "custom-") {
-		name = "n1-" + name
-	}
-	family, size, _ := strings.Cut(name, "-")
-	custom, isCustom := strings.CutPrefix(strings.TrimSuffix(size, "-ext"), "custom-")
-	cpus, memory, _ := strings.Cut(custom, "-")
-	if megabytes, err := strconv.ParseInt(memory, 10, 64); isCustom && err == nil {
-		return machineShape{family, cpus, megabytes}
-	}
-	return machineShape{family: family, size: size}
-}
-
-func accelerator(kind, count string) string { return count + " × " + shortName(kind) }
+func accelerator(kind, count string) string { return count + " × " + names.Short(kind) }
 
 func accelerators(m *machine) (all []string) {
 	for _, a := range m.GuestAccelerators {
@@ -176,13 +142,13 @@ func schedulingRows() []fields.Row[*scheduling] {
 		fields.Choice("provisioning_model", medium, func(s *scheduling) string { return s.ProvisioningModel }).IfSet().Replaces(),
 		fields.Choice("on_host_maintenance", medium, func(s *scheduling) string { return s.OnHostMaintenance }).IfSet(),
 		fields.Choice("instance_termination_action", medium, func(s *scheduling) string { return s.InstanceTerminationAction }).Default(value.String("STOP")),
-		fields.Text("termination_time", medium, func(s *scheduling) string { return s.TerminationTime }).As(timestamp).Replaces(),
+		fields.Text("termination_time", medium, func(s *scheduling) string { return s.TerminationTime }).As(resource.Time).Replaces(),
 		fields.Number("min_node_cpus", low, func(s *scheduling) int64 { return s.MinNodeCpus }).Stops().Unmendable(),
 		fields.Number("availability_domain", low, func(s *scheduling) int64 { return s.AvailabilityDomain }).Chosen(),
 		duration("max_run_duration", medium, func(s *scheduling) *compute.Duration { return s.MaxRunDuration }),
 		duration("local_ssd_recovery_timeout", low, func(s *scheduling) *compute.Duration { return s.LocalSsdRecoveryTimeout }).Chosen(),
 		fields.Flag("on_instance_stop_action.0.discard_local_ssd", medium, func(s *scheduling) bool {
-			return orEmpty(s.OnInstanceStopAction).DiscardLocalSsd
+			return api.OrEmpty(s.OnInstanceStopAction).DiscardLocalSsd
 		}).Replaces(),
 		fields.Texts("node_affinities", medium, func(s *scheduling) (all []string) {
 			for _, a := range s.NodeAffinities {

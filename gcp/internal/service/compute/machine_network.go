@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"slices"
@@ -6,6 +6,8 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -17,12 +19,12 @@ type (
 
 func nicRows() []fields.Row[*nic] {
 	return []fields.Row[*nic]{
-		fields.Text("network", high, func(n *nic) string { return n.Network }).As(link).Chosen().Stops(),
-		fields.Text("subnetwork", high, func(n *nic) string { return n.Subnetwork }).As(link).View(wantedSubnetwork, "subnetwork_project").Chosen().Stops(),
-		fields.Text("network_attachment", high, func(n *nic) string { return n.NetworkAttachment }).As(link).Chosen().Replaces(),
-		fields.Text("network_ip", medium, func(n *nic) string { return n.NetworkIP }).As(address).Chosen().Replaces(),
+		fields.Text("network", high, func(n *nic) string { return n.Network }).As(resource.Link).Chosen().Stops(),
+		fields.Text("subnetwork", high, func(n *nic) string { return n.Subnetwork }).As(resource.Link).View(wantedSubnetwork, "subnetwork_project").Chosen().Stops(),
+		fields.Text("network_attachment", high, func(n *nic) string { return n.NetworkAttachment }).As(resource.Link).Chosen().Replaces(),
+		fields.Text("network_ip", medium, func(n *nic) string { return n.NetworkIP }).As(resource.Address).Chosen().Replaces(),
 		fields.Choice("stack_type", medium, func(n *nic) string { return n.StackType }).Default(value.String("IPV4_ONLY")).Chosen(),
-		fields.Text("ipv6_address", low, func(n *nic) string { return n.Ipv6Address }).As(address).Chosen(),
+		fields.Text("ipv6_address", low, func(n *nic) string { return n.Ipv6Address }).As(resource.Address).Chosen(),
 		fields.Number("internal_ipv6_prefix_length", low, func(n *nic) int64 { return n.InternalIpv6PrefixLength }).Chosen(),
 		fields.Choice("nic_type", low, func(n *nic) string { return n.NicType }).Chosen().Replaces(),
 		fields.Number("queue_count", low, func(n *nic) int64 { return n.QueueCount }).Chosen().Replaces(),
@@ -35,12 +37,12 @@ func nicRows() []fields.Row[*nic] {
 			return all
 		}).As(namedRanges).View(wantedRanges("alias_ip_range", "subnetwork_range_name"), "alias_ip_range.ip_cidr_range", "alias_ip_range.subnetwork_range_name"),
 		fields.Each("access_config", high, func(n *nic) []*accessConfig { return n.AccessConfigs }, "nat_ip", natIP,
-			fields.Text("nat_ip", info, natIP).As(address).Chosen().Grade(gradePublicAddress),
+			fields.Text("nat_ip", info, natIP).As(resource.Address).Chosen().Grade(gradePublicAddress),
 			fields.Choice("network_tier", low, networkTier).IfSet(),
 			fields.Text("public_ptr_domain_name", low, pointerRecord),
 		).Grade(gradeExposure),
 		fields.Each("ipv6_access_config", high, func(n *nic) []*accessConfig { return n.Ipv6AccessConfigs }, "external_ipv6", externalIPv6,
-			fields.Text("external_ipv6", info, externalIPv6).As(address).Chosen().Grade(gradePublicAddress),
+			fields.Text("external_ipv6", info, externalIPv6).As(resource.Address).Chosen().Grade(gradePublicAddress),
 			fields.Number("external_ipv6_prefix_length", low, func(a *accessConfig) int64 { return a.ExternalIpv6PrefixLength }).IfSet(),
 			fields.Text("name", low, func(a *accessConfig) string { return a.Name }).IfSet(),
 			fields.Choice("network_tier", low, networkTier).IfSet().Unmendable(),
@@ -57,7 +59,7 @@ func pointerRecord(a *accessConfig) string { return a.PublicPtrDomainName }
 // wantedSubnetwork puts a bare name in its Shared VPC host project. A path wins over subnetwork_project.
 func wantedSubnetwork(n value.Value) value.Value {
 	subnetwork, project := n.Get("subnetwork"), n.Get("subnetwork_project")
-	if subnetwork.Set() && project.Set() && !strings.Contains(subnetwork.Text(), "/") && !isNumber(project.Text()) {
+	if subnetwork.Set() && project.Set() && !strings.Contains(subnetwork.Text(), "/") && !names.IsNumber(project.Text()) {
 		return value.String(project.Text() + "/" + subnetwork.Text())
 	}
 	return subnetwork
@@ -98,12 +100,12 @@ func wantedRanges(block, nameAttribute string) func(value.Value) value.Value {
 }
 
 // namedRanges pairs each range off with one other, since a bare mask matches many.
-var namedRanges = fields.SetBy("set of ranges", func(l fields.Lookups, a, b value.Value) []string {
+var namedRanges = fields.SetBy("set of ranges", func(_ fields.Lookups, a, b value.Value) []string {
 	unpaired := b.Texts()
 	return slices.DeleteFunc(a.Texts(), func(entry string) bool {
 		name := entry[:strings.LastIndex(entry, "=")+1]
 		pair := slices.IndexFunc(unpaired, func(other string) bool {
-			return name == other[:strings.LastIndex(other, "=")+1] && sameRange(l, entry[len(name):], other[len(name):])
+			return name == other[:strings.LastIndex(other, "=")+1] && resource.SameRange(entry[len(name):], other[len(name):])
 		})
 		if pair >= 0 {
 			unpaired = slices.Delete(unpaired, pair, pair+1)

@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
@@ -25,7 +26,7 @@ func metadataMap(metadata *compute.Metadata) map[string]string {
 	}
 	values := make(map[string]string, len(metadata.Items))
 	for _, item := range metadata.Items {
-		values[item.Key] = *orEmpty(item.Value)
+		values[item.Key] = *api.OrEmpty(item.Value)
 	}
 	return values
 }

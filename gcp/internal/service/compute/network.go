@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"cmp"
@@ -6,6 +6,10 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
@@ -18,36 +22,37 @@ type (
 
 func networkName(n *network) string { return n.Name }
 
-var networks = &collection[network]{
-	what: "networks", access: computeAccess("networks"),
-	get: func(ctx context.Context, c *clients, name string) (*network, error) {
-		found, err := c.compute.Networks.Get(projectOf(name), shortName(name)).Context(ctx).Do()
-		return named(found, err, networkName)
+var networks = &read.Collection[network]{
+	What: "networks", Access: getAndList("networks"),
+	Get: func(ctx context.Context, c *api.Client, name string) (*network, error) {
+		found, err := client(c).Networks.Get(names.Project(name), names.Short(name)).Context(ctx).Do()
+		return api.Named(found, err, networkName)
 	},
-	list: func(ctx context.Context, c *clients, project, token string) (page[network], error) {
-		list, err := c.compute.Networks.List(projectOf(project)).MaxResults(computePageSize).PageToken(token).Context(ctx).Do()
+	List: func(ctx context.Context, c *api.Client, project, token string) (api.Page[network], error) {
+		list, err := client(c).Networks.List(names.Project(project)).MaxResults(pageSize).PageToken(token).Context(ctx).Do()
 		if err != nil {
-			return page[network]{}, err
+			return api.Page[network]{}, err
 		}
-		p := newComputePage[network](computeList{kind: list.Kind, next: list.NextPageToken, warning: orEmpty(list.Warning).Code})
-		p.add(project+"/global/networks", list.Items, networkName, "")
+		p := newPage[network](listHead{kind: list.Kind, next: list.NextPageToken, warning: api.OrEmpty(list.Warning).Code})
+		p.Add(project+"/global/networks", list.Items, networkName)
 		return p, nil
 	},
 }
 
-func networkType() auditedType {
-	return &resourceType[network]{
-		name: "google_compute_network", keys: []string{"project", "name", "self_link"}, identify: byName(global, "networks"),
-		read: from(networks), access: []access{networks.access}, missing: high,
-		rows: []fields.Row[*network]{
+func networkType() *resource.Type[network] {
+	return &resource.Type[network]{
+		Name: "google_compute_network", Keys: []string{"project", "name", "self_link"}, Identify: resource.ByName(names.Global, "networks"),
+		Read: resource.From(networks), Access: []api.Access{networks.Access}, Missing: high,
+		Console: resource.Console("networking/networks/details/{name}"),
+		Rows: []fields.Row[*network]{
 			fields.Flag("auto_create_subnetworks", medium, func(n *network) bool { return n.AutoCreateSubnetworks }).Replaces(),
 			fields.Text("description", low, func(n *network) string { return n.Description }).Replaces(),
 			fields.Number("mtu", medium, func(n *network) int64 { return n.Mtu }).Default(value.Int(1460)).Chosen(),
 			fields.Flag("enable_ula_internal_ipv6", low, func(n *network) bool { return n.EnableUlaInternalIpv6 }).Unmendable(),
-			fields.Text("internal_ipv6_range", low, func(n *network) string { return n.InternalIpv6Range }).As(cidr).Chosen().Replaces(),
+			fields.Text("internal_ipv6_range", low, func(n *network) string { return n.InternalIpv6Range }).As(resource.Range).Chosen().Replaces(),
 			fields.Choice("network_firewall_policy_enforcement_order", high, func(n *network) string { return n.NetworkFirewallPolicyEnforcementOrder }).
 				Default(value.String("AFTER_CLASSIC_FIREWALL")),
-			fields.Text("network_profile", medium, func(n *network) string { return n.NetworkProfile }).As(link).Replaces(),
+			fields.Text("network_profile", medium, func(n *network) string { return n.NetworkProfile }).As(resource.Link).Replaces(),
 			fields.From(func(n *network) *routing { return n.RoutingConfig },
 				fields.Choice("routing_mode", medium, func(r *routing) string { return r.RoutingMode }).Default(value.String("REGIONAL")).Chosen(),
 				fields.Choice("bgp_best_path_selection_mode", medium, func(r *routing) string { return r.BgpBestPathSelectionMode }).Default(value.String("LEGACY")).Chosen(),
@@ -55,31 +60,31 @@ func networkType() auditedType {
 				fields.Choice("bgp_inter_region_cost", low, func(r *routing) string { return r.BgpInterRegionCost }).Default(value.String("DEFAULT")).Chosen(),
 			),
 		},
-		omitted: fields.Omissions{
+		Omitted: fields.Omissions{
 			Computed: "bgp_always_compare_med bgp_best_path_selection_mode bgp_inter_region_cost internal_ipv6_range mtu routing_mode",
 			Defaults: map[string]value.Value{"auto_create_subnetworks": value.Bool(true)},
 		},
-		excused: [][]fields.Coverage{
+		Excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, "gateway_ipv4 network_id numeric_id"),
 			fields.Excused(fields.InputOnly, "params"),
 			fields.Excused(fields.TerraformOnly, "delete_default_routes_on_create delete_bgp_always_compare_med"),
 		},
-		faults: []knownFault{{fits: func(t trouble) bool { return t.mismatchIn("bgp_always_compare_med") && t.Got.True() }, Cause: contract.Cause{
+		Faults: []resource.KnownFault{{Fits: func(t resource.Trouble) bool { return t.MismatchIn("bgp_always_compare_med") && t.Got.True() }, Cause: contract.Cause{
 			Summary: "The provider leaves false out of its update, so the setting stays true however often it is applied.",
 			Issue:   "https://github.com/GoogleCloudPlatform/magic-modules/pull/14424", FixedIn: "6.43.0",
 			Workaround: "Upgrade the provider, or turn it off with gcloud.",
 		}}},
-		repair: repairNetwork,
+		Repair: repairNetwork,
 	}
 }
 
-func repairNetwork(_ *session, t trouble) repair {
+func repairNetwork(_ *read.Session, t resource.Trouble) resource.Repair {
 	flag := map[string]string{
 		"routing_mode":           "--bgp-routing-mode=" + cmp.Or(t.Want.Text(), "REGIONAL"),
-		"bgp_always_compare_med": switchFlag("bgp-bps-always-compare-med", t.Want.True()),
+		"bgp_always_compare_med": resource.SwitchFlag("bgp-bps-always-compare-med", t.Want.True()),
 	}[t.Field]
-	if flag == "" || !t.quotable() {
-		return repair{}
+	if flag == "" || !t.Quotable() {
+		return resource.Repair{}
 	}
-	return repair{command: gcloud(t.Resource, "networks update", flag)}
+	return resource.Repair{Command: resource.Gcloud(t.Resource, "networks update", flag)}
 }

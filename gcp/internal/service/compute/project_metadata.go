@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"context"
@@ -7,38 +7,43 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-var computeProjects = &collection[compute.Project]{
-	what: "project metadata", access: needs("compute", "compute.projects.get"),
-	get: func(ctx context.Context, c *clients, name string) (*compute.Project, error) {
-		project, err := c.compute.Projects.Get(projectOf(name)).Fields("kind,name,commonInstanceMetadata").Context(ctx).Do()
-		if saysGone(err, name) { // a project that cannot be found has not lost its metadata
+var computeProjects = &read.Collection[compute.Project]{
+	What: "project metadata", Access: api.Needs("compute", "compute.projects.get"),
+	Get: func(ctx context.Context, c *api.Client, name string) (*compute.Project, error) {
+		project, err := client(c).Projects.Get(names.Project(name)).Fields("kind,name,commonInstanceMetadata").Context(ctx).Do()
+		if api.SaysGone(err, name) { // a project that cannot be found has not lost its metadata
 			return nil, errors.New("the project was not found")
 		}
-		return named(project, err, func(p *compute.Project) string { return p.Kind + p.Name })
+		return api.Named(project, err, func(p *compute.Project) string { return p.Kind + p.Name })
 	},
 }
 
-func (s *session) identifyProjectPart(values value.Value, part string) (contract.Identity, error) {
-	project, err := s.withProjectID("projects/"+shortName(values.Get("project").Text()), 2)
+func identifyProjectPart(s *read.Session, values value.Value, part string) (contract.Identity, error) {
+	project, err := resource.LocateProject(s, values.Get("project"))
 	return contract.Identity{Resource: project, Key: project + "/" + part}, err
 }
 
-func projectMetadataType() auditedType {
-	return &resourceType[compute.Project]{
-		name: "google_compute_project_metadata", keys: []string{"project"},
-		identify: func(s *session, values value.Value) (contract.Identity, error) {
-			return s.identifyProjectPart(values, "metadata")
+func projectMetadataType() *resource.Type[compute.Project] {
+	return &resource.Type[compute.Project]{
+		Name: "google_compute_project_metadata", Keys: []string{"project"},
+		Identify: func(s *read.Session, values value.Value) (contract.Identity, error) {
+			return identifyProjectPart(s, values, "metadata")
 		},
-		read: from(computeProjects), access: []access{computeProjects.access}, missing: medium,
-		rows: []fields.Row[*compute.Project]{
+		Read: resource.From(computeProjects), Access: []api.Access{computeProjects.Access}, Missing: medium,
+		Console: resource.Console("compute/metadata"),
+		Rows: []fields.Row[*compute.Project]{
 			metadata(func(p *compute.Project) *compute.Metadata { return p.CommonInstanceMetadata }, nil),
 		},
-		remains: func(p *compute.Project, destroyed value.Value) (bool, []contract.Grant) {
+		Remains: func(p *compute.Project, destroyed value.Value) (bool, []contract.Grant) {
 			held := metadataMap(p.CommonInstanceMetadata)
 			if !destroyed.Get("metadata").Known() { // its values are not stored, and destroying it clears every key
 				return len(held) > 0, nil

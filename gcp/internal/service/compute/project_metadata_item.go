@@ -1,6 +1,10 @@
-package gcp
+package compute
 
 import (
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
@@ -8,24 +12,25 @@ import (
 
 type metadataItem struct{ key, value string }
 
-func projectMetadataItemType() auditedType {
-	return &resourceType[metadataItem]{
-		name: "google_compute_project_metadata_item", keys: []string{"project", "key"},
-		identify: func(s *session, values value.Value) (contract.Identity, error) {
-			if err := checkName(values.Get("key").Text(), 1); err != nil {
+func projectMetadataItemType() *resource.Type[metadataItem] {
+	return &resource.Type[metadataItem]{
+		Name: "google_compute_project_metadata_item", Keys: []string{"project", "key"},
+		Identify: func(s *read.Session, values value.Value) (contract.Identity, error) {
+			if err := names.Check(values.Get("key").Text(), 1); err != nil {
 				return contract.Identity{}, err
 			}
-			return s.identifyProjectPart(values, "metadata/"+values.Get("key").Text())
+			return identifyProjectPart(s, values, "metadata/"+values.Get("key").Text())
 		},
-		read: func(s *session, id contract.Identity, _ value.Value) (*metadataItem, error) {
-			project, err := computeProjects.required(s, id.Resource)
-			if text, ok := metadataMap(project.CommonInstanceMetadata)[shortName(id.Key)]; ok {
-				return &metadataItem{shortName(id.Key), text}, nil
+		Read: func(s *read.Session, id contract.Identity, _ value.Value) (*metadataItem, error) {
+			project, err := computeProjects.Required(s, id.Resource)
+			if text, ok := metadataMap(project.CommonInstanceMetadata)[names.Short(id.Key)]; ok {
+				return &metadataItem{names.Short(id.Key), text}, nil
 			}
 			return nil, err
 		},
-		access: []access{computeProjects.access}, missing: high,
-		rows: []fields.Row[*metadataItem]{
+		Access: []api.Access{computeProjects.Access}, Missing: high,
+		Console: resource.Console("compute/metadata"),
+		Rows: []fields.Row[*metadataItem]{
 			fields.Of("value", medium, func(i *metadataItem) value.Value { return value.String(i.value).SensitiveIf(secretMetadata(i.key)) }).
 				Grade(func(i *metadataItem, d fields.Difference) fields.Assessment { return gradeMetadata(i.key, d) }),
 		},

@@ -1,4 +1,4 @@
-package gcp
+package compute
 
 import (
 	"context"
@@ -7,6 +7,10 @@ import (
 
 	"google.golang.org/api/compute/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
@@ -17,37 +21,40 @@ type (
 	flowLogs   = compute.SubnetworkLogConfig
 )
 
+var subnetworkConsole = resource.Console("networking/subnetworks/details/{location}/{name}")
+
 func subnetworkName(s *subnetwork) string { return s.Name }
 
-var subnetworks = &collection[subnetwork]{
-	what: "subnetworks", access: computeAccess("subnetworks"),
-	get: func(ctx context.Context, c *clients, name string) (*subnetwork, error) {
-		found, err := c.compute.Subnetworks.Get(projectOf(name), segment(name, 3), shortName(name)).Context(ctx).Do()
-		return named(found, err, subnetworkName)
+var subnetworks = &read.Collection[subnetwork]{
+	What: "subnetworks", Access: getAndList("subnetworks"),
+	Get: func(ctx context.Context, c *api.Client, name string) (*subnetwork, error) {
+		found, err := client(c).Subnetworks.Get(names.Project(name), names.Segment(name, 3), names.Short(name)).Context(ctx).Do()
+		return api.Named(found, err, subnetworkName)
 	},
-	list: func(ctx context.Context, c *clients, project, token string) (page[subnetwork], error) {
-		list, err := c.compute.Subnetworks.AggregatedList(projectOf(project)).MaxResults(computePageSize).PageToken(token).Context(ctx).Do()
+	List: func(ctx context.Context, c *api.Client, project, token string) (api.Page[subnetwork], error) {
+		list, err := client(c).Subnetworks.AggregatedList(names.Project(project)).MaxResults(pageSize).PageToken(token).Context(ctx).Do()
 		if err != nil {
-			return page[subnetwork]{}, err
+			return api.Page[subnetwork]{}, err
 		}
-		p := newComputePage[subnetwork](computeList{list.Kind, list.NextPageToken, orEmpty(list.Warning).Code, list.Unreachables})
+		p := newPage[subnetwork](listHead{list.Kind, list.NextPageToken, api.OrEmpty(list.Warning).Code, list.Unreachables})
 		for scope, scoped := range list.Items {
-			p.add(project+"/"+scope+"/subnetworks", scoped.Subnetworks, subnetworkName, orEmpty(scoped.Warning).Code)
+			addScope(&p, project+"/"+scope+"/subnetworks", scoped.Subnetworks, subnetworkName, api.OrEmpty(scoped.Warning).Code)
 		}
 		return p, nil
 	},
 }
 
-func subnetworkType() auditedType {
-	return &resourceType[subnetwork]{
-		name: "google_compute_subnetwork", keys: []string{"project", "region", "name", "self_link"}, identify: byName(regional, "subnetworks"),
-		read: from(subnetworks), access: []access{subnetworks.access}, missing: high,
-		rows: []fields.Row[*subnetwork]{
-			fields.Text("network", high, func(s *subnetwork) string { return s.Network }).As(link).Replaces(),
-			fields.Text("ip_cidr_range", high, func(s *subnetwork) string { return s.IpCidrRange }).As(cidr).Chosen().Replaces(), // a range cannot shrink back
+func subnetworkType() *resource.Type[subnetwork] {
+	return &resource.Type[subnetwork]{
+		Name: "google_compute_subnetwork", Keys: []string{"project", "region", "name", "self_link"}, Identify: resource.ByName(names.Regional, "subnetworks"),
+		Read: resource.From(subnetworks), Access: []api.Access{subnetworks.Access}, Missing: high,
+		Console: subnetworkConsole,
+		Rows: []fields.Row[*subnetwork]{
+			fields.Text("network", high, func(s *subnetwork) string { return s.Network }).As(resource.Link).Replaces(),
+			fields.Text("ip_cidr_range", high, func(s *subnetwork) string { return s.IpCidrRange }).As(resource.Range).Chosen().Replaces(), // a range cannot shrink back
 			fields.Texts("secondary_ip_range", medium, secondaryRanges).As(namedRanges).View(wantedRanges("secondary_ip_range", "range_name"),
 				"secondary_ip_range.range_name", "secondary_ip_range.ip_cidr_range", "secondary_ip_range.reserved_internal_range").Grade(gradeSecondaryRanges),
-			fields.Text("reserved_internal_range", low, func(s *subnetwork) string { return s.ReservedInternalRange }).As(link).Replaces(),
+			fields.Text("reserved_internal_range", low, func(s *subnetwork) string { return s.ReservedInternalRange }).As(resource.Link).Replaces(),
 			fields.Flag("private_ip_google_access", medium, func(s *subnetwork) bool { return s.PrivateIpGoogleAccess }),
 			fields.Choice("private_ipv6_google_access", medium, func(s *subnetwork) string { return s.PrivateIpv6GoogleAccess }).
 				Default(value.String("DISABLE_GOOGLE_ACCESS")).Chosen(),
@@ -56,9 +63,9 @@ func subnetworkType() auditedType {
 			fields.Choice("role", medium, func(s *subnetwork) string { return s.Role }).Unmendable(),
 			fields.Choice("stack_type", medium, func(s *subnetwork) string { return s.StackType }).Default(value.String("IPV4_ONLY")).Chosen(),
 			fields.Choice("ipv6_access_type", high, func(s *subnetwork) string { return s.Ipv6AccessType }).Unmendable(),
-			fields.Text("external_ipv6_prefix", low, func(s *subnetwork) string { return s.ExternalIpv6Prefix }).As(cidr).Chosen().Replaces(),
-			fields.Text("internal_ipv6_prefix", low, func(s *subnetwork) string { return s.InternalIpv6Prefix }).As(cidr).Chosen().Replaces(),
-			fields.Text("ip_collection", low, func(s *subnetwork) string { return s.IpCollection }).As(link).IfSet(),
+			fields.Text("external_ipv6_prefix", low, func(s *subnetwork) string { return s.ExternalIpv6Prefix }).As(resource.Range).Chosen().Replaces(),
+			fields.Text("internal_ipv6_prefix", low, func(s *subnetwork) string { return s.InternalIpv6Prefix }).As(resource.Range).Chosen().Replaces(),
+			fields.Text("ip_collection", low, func(s *subnetwork) string { return s.IpCollection }).As(resource.Link).IfSet(),
 			fields.Flag("allow_subnet_cidr_routes_overlap", medium, func(s *subnetwork) bool { return s.AllowSubnetCidrRoutesOverlap }),
 			fields.Choice("resolve_subnet_mask", low, func(s *subnetwork) string { return s.ResolveSubnetMask }).Chosen().Replaces(),
 			fields.Text("description", low, func(s *subnetwork) string { return s.Description }).Replaces(),
@@ -73,52 +80,54 @@ func subnetworkType() auditedType {
 				return flowLogsOn(s) && subject.State.Get("log_config").Set(), nil
 			}),
 		},
-		omitted: fields.Omissions{
+		Omitted: fields.Omissions{
 			Computed: `allow_subnet_cidr_routes_overlap external_ipv6_prefix internal_ipv6_prefix ip_cidr_range private_ip_google_access
 				private_ipv6_google_access purpose secondary_ip_range secondary_ip_range.ip_cidr_range stack_type`,
 			Defaults: map[string]value.Value{"log_config.flow_sampling": value.Float(0.5), "log_config.metadata": value.String("INCLUDE_ALL_METADATA")},
 		},
-		excused: [][]fields.Coverage{
+		Excused: [][]fields.Coverage{
 			fields.Excused(fields.OutputOnly, "creation_timestamp fingerprint gateway_address ipv6_cidr_range ipv6_gce_endpoint state subnetwork_id"),
 			fields.Excused(fields.InputOnly, "params"),
 			fields.Excused(fields.TerraformOnly, "send_secondary_ip_range_if_empty"),
 		},
-		asks: func(s *fields.Subject, _ *subnetwork) []fields.Ask {
+		Asks: func(s *fields.Subject, _ *subnetwork) []fields.Ask {
 			return append(removedSecondaryRanges(s), switchedFlowLogs(s)...)
 		},
-		faults: subnetworkFaults, repair: repairSubnetwork,
+		Faults: subnetworkFaults, Repair: repairSubnetwork,
 	}
 }
 
-var subnetworkFaults = []knownFault{
-	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) && t.Want.True() }, Cause: contract.Cause{
+var subnetworkFaults = []resource.KnownFault{
+	{Fits: func(t resource.Trouble) bool {
+		return t.MismatchIn("log_config") && hasFlowLogsFlag(t.Subject) && t.Want.True()
+	}, Cause: contract.Cause{
 		Summary: "The provider hides a new log_config block from the plan unless enable_flow_logs is set too.",
-		Issue:   providerIssues + "21950", FixedIn: "6.28.0",
+		Issue:   resource.ProviderIssues + "21950", FixedIn: "6.28.0",
 		Workaround: "Upgrade the provider, or set enable_flow_logs = true.",
 	}},
-	{fits: func(t trouble) bool { return t.mismatchIn("log_config") && hasFlowLogsFlag(t.subject) }, Cause: contract.Cause{
+	{Fits: func(t resource.Trouble) bool { return t.MismatchIn("log_config") && hasFlowLogsFlag(t.Subject) }, Cause: contract.Cause{
 		Summary: "enable_flow_logs is computed, so deleting log_config plans no change and the logs stay on.",
-		Issue:   providerIssues + "22289", FixedIn: "7.0.0",
+		Issue:   resource.ProviderIssues + "22289", FixedIn: "7.0.0",
 		Workaround: "Set enable_flow_logs = false, or turn the logs off with gcloud.",
 	}},
 }
 
-func repairSubnetwork(_ *session, t trouble) repair {
-	update := func(flag string) string { return gcloud(t.Resource, "networks subnets update", flag) }
+func repairSubnetwork(_ *read.Session, t resource.Trouble) resource.Repair {
+	update := func(flag string) string { return resource.Gcloud(t.Resource, "networks subnets update", flag) }
 	switch {
-	case !t.quotable():
+	case !t.Quotable():
 	case t.Field == "private_ip_google_access":
-		return repair{command: update(switchFlag("enable-private-ip-google-access", t.Want.True()))}
+		return resource.Repair{Command: update(resource.SwitchFlag("enable-private-ip-google-access", t.Want.True()))}
 	case t.Field == "log_config":
-		return repair{command: update(switchFlag("enable-flow-logs", t.Want.True()))}
+		return resource.Repair{Command: update(resource.SwitchFlag("enable-flow-logs", t.Want.True()))}
 	case t.Field == "secondary_ip_range" && len(t.Lacking) == 0:
 		names := make([]string, len(t.Extra))
 		for i, extra := range t.Extra {
 			names[i], _, _ = strings.Cut(extra, "=")
 		}
-		return repair{command: update(listFlag("remove-secondary-ranges", names...)), warning: "Google refuses to remove a range that is in use."}
+		return resource.Repair{Command: update(resource.ListFlag("remove-secondary-ranges", names...)), Warning: "Google refuses to remove a range that is in use."}
 	}
-	return repair{}
+	return resource.Repair{}
 }
 
 func secondaryRanges(s *subnetwork) (all []string) {
@@ -158,7 +167,7 @@ func customLogFields(l *flowLogs) value.Value {
 	return value.Strings(l.MetadataFields)
 }
 
-func flowLogsOn(s *subnetwork) bool { return orEmpty(s.LogConfig).Enable }
+func flowLogsOn(s *subnetwork) bool { return api.OrEmpty(s.LogConfig).Enable }
 
 func wantedFlowLogs(s value.Value) value.Value {
 	if config := s.Get("log_config"); !config.Known() {

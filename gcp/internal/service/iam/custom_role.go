@@ -1,4 +1,4 @@
-package gcp
+package iam
 
 import (
 	"cmp"
@@ -7,74 +7,79 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"google.golang.org/api/iam/v1"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-func roleName(r *iam.Role) string { return shortName(r.Name) }
+func roleName(r *iam.Role) string { return names.Short(r.Name) }
 
-var customRoles = &collection[iam.Role]{
-	what: "custom roles", access: needs("iam", "iam.roles.get", "iam.roles.list"), confirmAbsence: true,
-	get: func(ctx context.Context, c *clients, name string) (*iam.Role, error) {
-		role, err := c.iam.Projects.Roles.Get(name).Context(ctx).Do()
-		return named(role, err, roleName)
+var customRoles = &read.Collection[iam.Role]{
+	What: "custom roles", Access: api.Needs("iam", "iam.roles.get", "iam.roles.list"), ConfirmAbsence: true,
+	Get: func(ctx context.Context, c *api.Client, name string) (*iam.Role, error) {
+		role, err := client(c).Projects.Roles.Get(name).Context(ctx).Do()
+		return api.Named(role, err, roleName)
 	},
-	list: func(ctx context.Context, c *clients, project, token string) (page[iam.Role], error) {
-		list, err := c.iam.Projects.Roles.List(project).View("FULL").ShowDeleted(true).PageSize(1000).PageToken(token).Context(ctx).Do()
+	List: func(ctx context.Context, c *api.Client, project, token string) (api.Page[iam.Role], error) {
+		list, err := client(c).Projects.Roles.List(project).View("FULL").ShowDeleted(true).PageSize(1000).PageToken(token).Context(ctx).Do()
 		if err != nil {
-			return page[iam.Role]{}, err
+			return api.Page[iam.Role]{}, err
 		}
-		p := page[iam.Role]{items: map[string]*iam.Role{}, next: list.NextPageToken}
-		p.add(project+"/roles", list.Roles, roleName, "")
-		return p, nil
+		return api.PageOf(project+"/roles", list.Roles, roleName, list.NextPageToken), nil
 	},
 }
 
-func customRoleType() auditedType {
-	return &resourceType[iam.Role]{
-		name: "google_project_iam_custom_role", keys: []string{"project", "role_id"},
-		identify: func(s *session, values value.Value) (contract.Identity, error) {
-			return identity(s.withProjectID("projects/"+shortName(values.Get("project").Text())+"/roles/"+values.Get("role_id").Text(), 4))
+func customRoleType() *resource.Type[iam.Role] {
+	return &resource.Type[iam.Role]{
+		Name: "google_project_iam_custom_role", Keys: []string{"project", "role_id"},
+		Identify: func(s *read.Session, values value.Value) (contract.Identity, error) {
+			return resource.Whole(resource.WithProjectID(s, "projects/"+names.Short(values.Get("project").Text())+"/roles/"+values.Get("role_id").Text(), 4))
 		},
-		read: func(s *session, id contract.Identity, _ value.Value) (*iam.Role, error) {
-			role, err := customRoles.find(s, id.Resource)
+		Read: func(s *read.Session, id contract.Identity, _ value.Value) (*iam.Role, error) {
+			role, err := customRoles.Find(s, id.Resource)
 			if role == nil || role.Deleted { // a deleted role is kept for a while, and grants nothing
 				return nil, err
 			}
 			return role, nil
 		},
-		access: []access{customRoles.access}, missing: high,
-		rows: []fields.Row[*iam.Role]{
-			fields.Texts("permissions", high, func(r *iam.Role) []string { return r.IncludedPermissions }),
-			fields.Choice("stage", low, func(r *iam.Role) string { return cmp.Or(r.Stage, alpha) }).View(wantedStage).Grade(gradeStage),
-			fields.Text("title", low, func(r *iam.Role) string { return r.Title }),
-			fields.Text("description", low, func(r *iam.Role) string { return r.Description }),
+		Access: []api.Access{customRoles.Access}, Missing: fields.High,
+		Console: resource.Console("iam-admin/roles"),
+		Rows: []fields.Row[*iam.Role]{
+			fields.Texts("permissions", fields.High, func(r *iam.Role) []string { return r.IncludedPermissions }),
+			fields.Choice("stage", fields.Low, func(r *iam.Role) string { return cmp.Or(r.Stage, alpha) }).View(wantedStage).Grade(gradeStage),
+			fields.Text("title", fields.Low, func(r *iam.Role) string { return r.Title }),
+			fields.Text("description", fields.Low, func(r *iam.Role) string { return r.Description }),
 		},
-		omitted: fields.Omissions{Defaults: map[string]value.Value{"stage": value.String("GA")}},
-		excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "deleted name")},
-		faults: []knownFault{{passing: true, fits: func(t trouble) bool { return t.mismatchIn("stage") && t.subject.Created && t.Want.Text() == alpha }, Cause: contract.Cause{
+		Omitted: fields.Omissions{Defaults: map[string]value.Value{"stage": value.String("GA")}},
+		Excused: [][]fields.Coverage{fields.Excused(fields.OutputOnly, "deleted name")},
+		Faults: []resource.KnownFault{{Passing: true, Fits: func(t resource.Trouble) bool {
+			return t.MismatchIn("stage") && t.Subject.Created && t.Want.Text() == alpha
+		}, Cause: contract.Cause{
 			Summary:    "The provider drops the stage ALPHA from the plan of a new role, and creates the role as GA.",
-			Issue:      providerIssues + "8443",
+			Issue:      resource.ProviderIssues + "8443",
 			Workaround: "A second apply cures it.",
 		}}},
-		repair: repairRole,
+		Repair: repairRole,
 	}
 }
 
-func repairRole(s *session, t trouble) repair {
+func repairRole(s *read.Session, t resource.Trouble) resource.Repair {
 	on := func(verb string, flags ...string) string {
-		return shellescape.QuoteCommand(append([]string{"gcloud", "iam", "roles", verb, shortName(t.Resource), "--project=" + projectOf(t.Resource)}, flags...))
+		return shellescape.QuoteCommand(append([]string{"gcloud", "iam", "roles", verb, names.Short(t.Resource), "--project=" + names.Project(t.Resource)}, flags...))
 	}
-	switch role, _ := customRoles.find(s, t.Resource); {
-	case t.Situation == contract.Gone && role != nil && t.subject.State.Known(): // the provider keeps it in state, and plans nothing
-		return repair{on("undelete"), "Google allows this for 7 days after the deletion.", true}
-	case !t.quotable():
-		return repair{}
+	switch role, _ := customRoles.Find(s, t.Resource); {
+	case t.Situation == contract.Gone && role != nil && t.Subject.State.Known(): // the provider keeps it in state, and plans nothing
+		return resource.Repair{Command: on("undelete"), Warning: "Google allows this for 7 days after the deletion.", Only: true}
+	case !t.Quotable():
+		return resource.Repair{}
 	case t.Field == "permissions":
-		return repair{command: on("update", listFlag("permissions", t.Want.Texts()...))}
+		return resource.Repair{Command: on("update", resource.ListFlag("permissions", t.Want.Texts()...))}
 	default:
-		return repair{command: on("update", "--"+t.Field+"="+t.Want.Text())}
+		return resource.Repair{Command: on("update", "--"+t.Field+"="+t.Want.Text())}
 	}
 }
 
@@ -90,7 +95,7 @@ func wantedStage(role value.Value) value.Value {
 
 func gradeStage(_ *iam.Role, d fields.Difference) fields.Assessment {
 	if d.Got.Text() == "DISABLED" || d.Want.Text() == "DISABLED" {
-		return fields.Assessment{Severity: high}
+		return fields.Assessment{Severity: fields.High}
 	}
 	return fields.Assessment{}
 }

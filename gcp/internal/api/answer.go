@@ -1,0 +1,92 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+)
+
+const (
+	maxAnswerSize = 256 << 20 // a page of 500 VMs, each with the most metadata that Google allows
+	maxHeld       = 384 << 20 // of all the answers in flight
+	smallAnswer   = 1 << 20   // is never refused for the size of the others
+)
+
+var (
+	errNotJSON   = errors.New("the answer was cut short, or is not JSON")
+	errNullEntry = givenUp{errors.New("the answer is malformed: one of its lists holds a null")}
+	errTooMuch   = errors.New("the answers in flight are larger than the limit of 384 MiB in all")
+)
+
+var bytesHeld atomic.Int64
+
+// heldBody is a whole answer in memory, which counts against maxHeld until it is closed.
+type heldBody struct {
+	bytes.Reader
+	text    []byte
+	counted int64
+	release func()
+}
+
+func (b *heldBody) fill(response *http.Response) error {
+	if response.ContentLength > maxAnswerSize {
+		return textfile.TooLargeError{Limit: maxAnswerSize}
+	}
+	source := textfile.Limit(response.Body, maxAnswerSize)
+	for more := max(response.ContentLength, 0) + bytes.MinRead; ; more = max(b.counted/2, 16<<10) {
+		if b.counted += more; bytesHeld.Add(more) > maxHeld && b.counted > smallAnswer {
+			return errTooMuch
+		}
+		b.text = slices.Grow(b.text, int(more))
+		for room := b.text[len(b.text):cap(b.text)]; len(room) > 0; {
+			n, err := source.Read(room)
+			b.text, room = b.text[:len(b.text)+n], room[n:]
+			if errors.Is(err, io.EOF) {
+				b.Reset(b.text)
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (b *heldBody) Close() error {
+	bytesHeld.Add(-b.counted)
+	b.counted = 0
+	b.release()
+	return nil
+}
+
+// checkAnswer keeps out what Google never sends, and what its generated types would turn into a nil pointer.
+func checkAnswer(text []byte) error {
+	if text = bytes.TrimSpace(text); !bytes.HasPrefix(text, []byte("{")) || !bytes.HasSuffix(text, []byte("}")) {
+		return errNotJSON
+	}
+	if bytes.Contains(text, []byte("null")) && listsNull(gjson.ParseBytes(text), maxNesting) {
+		return errNullEntry
+	}
+	return nil
+}
+
+// maxNesting is deeper than any of Google's types.
+const maxNesting = 32
+
+func listsNull(node gjson.Result, levels int) (found bool) {
+	if node.Type != gjson.JSON || levels == 0 {
+		return false
+	}
+	node.ForEach(func(key, member gjson.Result) bool {
+		// A log entry's payload is free-form, and is not decoded into types.
+		found = node.IsArray() && member.Type == gjson.Null || key.Str != "protoPayload" && listsNull(member, levels-1)
+		return !found
+	})
+	return found
+}

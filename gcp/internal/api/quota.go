@@ -1,0 +1,54 @@
+package api
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+)
+
+type limits struct {
+	endpoint    string
+	concurrency int
+	perSecond   float64
+}
+
+// bucket is what Google counts a call against: one API in one project.
+type bucket struct{ api, owner string }
+
+func bucketOf(host, path string) bucket {
+	api, _, _ := strings.Cut(host, ".")
+	b := bucket{api: api[strings.LastIndex(api, "-")+1:]} // without a location
+	parts := strings.Split(path, "/")
+	if i := slices.IndexFunc(parts, func(part string) bool { return part == "projects" || part == "organizations" }); i >= 0 && i+1 < len(parts) {
+		b.owner = strings.TrimSuffix(parts[i+1], ":getIamPolicy")
+	}
+	return b
+}
+
+type quota struct {
+	slots *semaphore.Weighted
+	pace  *rate.Limiter
+}
+
+type quotaKey struct {
+	limits
+	bucket
+}
+
+// quotas belong to the process: Google's do not start afresh for another run, identity or configuration.
+var quotas sync.Map
+
+func (l limits) quota(b bucket) *quota {
+	if b.api == "cloudresourcemanager" { // it allows half as much, and counts against the caller's project whatever is read
+		b.owner, l.perSecond = "", l.perSecond/2
+	}
+	key := quotaKey{l, b}
+	known, ok := quotas.Load(key)
+	if !ok {
+		known, _ = quotas.LoadOrStore(key, &quota{semaphore.NewWeighted(int64(l.concurrency)), rate.NewLimiter(rate.Limit(l.perSecond), max(1, int(2*l.perSecond)))})
+	}
+	return known.(*quota)
+}

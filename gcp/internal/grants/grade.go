@@ -1,0 +1,88 @@
+package grants
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/fields"
+)
+
+func gradeMember(c *claimed, d fields.Difference) fields.Assessment {
+	if !d.Want.Set() {
+		return fields.Assessment{}
+	}
+	return gradeGrants(c, nil, []string{d.Want.Text()})
+}
+
+func gradeAuthoritative(c *claimed, d fields.Difference) fields.Assessment {
+	return gradeGrants(c, d.Extra, d.Lacking)
+}
+
+// gradeGrants takes the members of the claimed role or, for a whole policy, entries that name their role.
+func gradeGrants(c *claimed, extra, lacking []string) fields.Assessment {
+	var assessment fields.Assessment
+	var clauses []string
+	if len(lacking) > 0 {
+		assessment.Severity = fields.High
+		clauses = append(clauses, "the policy lacks "+fields.Enumerate(lacking)+inRole(c.Role)+lossHint(c, lacking[0]))
+	}
+	for _, entry := range extra {
+		member, ownRole, _ := strings.Cut(entry, grantSeparator)
+		assessment.Severity = max(assessment.Severity, gradeExtraGrant(member, cmp.Or(ownRole, c.Role), c.projectNumber))
+	}
+	if len(extra) > 0 {
+		clauses = append(clauses, "the policy also has "+fields.Enumerate(extra)+inRole(c.Role))
+	}
+	assessment.Summary = strings.Join(clauses, ", and ")
+	return assessment
+}
+
+func inRole(role string) string {
+	if role == "" {
+		return ""
+	}
+	return grantSeparator + role
+}
+
+func gradeExtraGrant(member, role, projectNumber string) fields.Severity {
+	role, _, _ = strings.Cut(role, " ")
+	switch {
+	case strings.HasPrefix(member, "deleted:"): // it grants nothing
+		return fields.Info
+	case member == "allUsers" || member == "allAuthenticatedUsers":
+		return fields.Critical
+	case projectNumber != "" && isServiceAgent(member, role, projectNumber):
+		return fields.Info
+	case role == "": // more is logged
+		return fields.Low
+	case role == "roles/owner" || role == "roles/editor":
+		return fields.Critical
+	default:
+		return fields.High
+	}
+}
+
+// isServiceAgent recognises the grants that Google adds when an API is enabled. Anyone can give an
+// account such a name, so the role must be an agent's too.
+func isServiceAgent(member, role, projectNumber string) bool {
+	name, domain, _ := strings.Cut(strings.TrimPrefix(member, "serviceAccount:"), "@")
+	agentsRole := strings.HasPrefix(role, "roles/") && strings.HasSuffix(strings.ToLower(role), "serviceagent")
+	return name == "service-"+projectNumber && strings.HasSuffix(domain, ".gserviceaccount.com") && agentsRole ||
+		name == projectNumber && domain == "cloudservices.gserviceaccount.com" && (agentsRole || role == "roles/editor")
+}
+
+// lossHint points at a live member that may be the lost one under another name.
+func lossHint(c *claimed, lost string) string {
+	lost = canonicalMember(lost)
+	name, _, isEmail := strings.Cut(lost, "@")
+	for member := range c.members[c.Role] {
+		if strings.HasPrefix(strings.ToLower(member), strings.ToLower("deleted:"+lost+"?")) {
+			return " (it is held by a deleted account of that name)"
+		}
+	}
+	if isEmail && slices.ContainsFunc(c.holders(c.Role), func(m string) bool { return strings.HasPrefix(canonicalMember(m), name+"@") }) {
+		return " (a member of that name in another domain may be an alias of it)"
+	}
+	return ""
+}

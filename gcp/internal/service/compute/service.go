@@ -1,0 +1,70 @@
+// Package compute holds the tables of Compute Engine's types.
+package compute
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/fields"
+)
+
+// Types lists them.
+func Types() []*resource.Table {
+	return slices.Concat([]*resource.Table{
+		attachedDiskType().Table(),
+		diskType().Table(),
+		firewallType().Table(),
+		instanceType().Table(),
+		instanceFromTemplateType().Table(),
+		templateType(names.Global).Table(),
+		templateType(names.Regional).Table(),
+		networkType().Table(),
+		projectMetadataType().Table(),
+		projectMetadataItemType().Table(),
+		subnetworkType().Table(),
+	}, instanceGrants.Types(), subnetworkGrants.Types(), tunnelGrants.Types())
+}
+
+// The severities, as the tables write them.
+const (
+	info     = fields.Info
+	low      = fields.Low
+	medium   = fields.Medium
+	high     = fields.High
+	critical = fields.Critical
+)
+
+// ProjectsOf lists the projects that hold Compute resources. In one that has only grants, the API may well be off.
+func ProjectsOf(resources []string) []string {
+	projects := map[string]bool{}
+	for _, name := range resources {
+		if where := names.Segment(name, 2); where == names.Global.Segment || where == names.Regional.Segment || where == names.Zonal.Segment || where == "iap_tunnel" {
+			projects[names.First(name, 2)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(projects))
+}
+
+// sweepProjects looks for unmanaged items of a collection in every project that a state uses.
+func sweepProjects[T any](c *read.Collection[T], console func(string) string, describe func(*T) contract.Stray) func(*resource.Sweep) {
+	return func(found *resource.Sweep) {
+		withCompute, projects := ProjectsOf(found.Near), map[string]bool{}
+		for _, name := range found.Near {
+			if strings.HasPrefix(name, "projects/") && !strings.HasPrefix(name, "projects/-/") {
+				projects[names.First(name, 2)] = true
+			}
+		}
+		for _, project := range slices.Sorted(maps.Keys(projects)) {
+			// Where Terraform manages no Compute resource, a disabled API only means that there is none to find.
+			if err := resource.SweepFor(found, c, project, console, describe); !api.Disabled(err) || slices.Contains(withCompute, project) {
+				found.Fail(err)
+			}
+		}
+	}
+}
