@@ -30,6 +30,7 @@ func (it *item) identifyAbsent(cloud contract.Reader) contract.Identity {
 	if err != nil {
 		return contract.Identity{}
 	}
+	id.Origin = it.origin()
 	return id
 }
 

@@ -17,7 +17,8 @@ func (p *pass) report() *Report {
 	}
 	for _, s := range p.stacks {
 		if !s.Background {
-			r.addStack(s, byStack[s])
+			r.addStack(s, byStack[s], p.unsupportedIn[s])
+			r.Summary.AllTypes = r.Summary.AllTypes || s.provider.AllTypes
 		}
 	}
 	for _, reason := range p.acrossUnchecked {
@@ -46,8 +47,8 @@ func (p *pass) report() *Report {
 	return r
 }
 
-func (r *Report) addStack(s *stack, items []*item) {
-	entry := StackReport{Name: s.Name, Memory: nextMemory(s, items), Trail: nextTrail(s, items)}
+func (r *Report) addStack(s *stack, items []*item, unsupported int) {
+	entry := StackReport{Name: s.Name, Unsupported: unsupported, Memory: nextMemory(s, items), Trail: nextTrail(s, items)}
 	warnings, codeGaveIntent := slices.Clone(s.warnings), false
 	if s.evaluation != nil && s.failure == nil {
 		warnings = append(warnings, s.evaluation.Warnings...)
@@ -64,6 +65,10 @@ func (r *Report) addStack(s *stack, items []*item) {
 		case it.checked() && it.absent: // there was nothing to check
 		case it.checked():
 			entry.Checked++
+			r.Summary.countReader(it.reader, &entry)
+		case it.unsupported:
+			entry.Unsupported++
+			r.Summary.Unsupported[it.Type]++
 		case it.selected && it.failure != nil:
 			r.Unchecked = append(r.Unchecked, Unchecked{s.Name, it.Address, it.failure.Error()})
 		case it.selected:
@@ -78,6 +83,18 @@ func (r *Report) addStack(s *stack, items []*item) {
 	}
 	r.Summary.Checked += entry.Checked
 	r.Stacks = append(r.Stacks, entry)
+}
+
+func (s *Summary) countReader(provider string, stack *StackReport) {
+	if provider == "" {
+		s.ByTable++
+		return
+	}
+	if s.ByProvider == nil {
+		s.ByProvider = map[string]int{}
+	}
+	s.ByProvider[provider]++
+	stack.ByProvider++
 }
 
 // sortFindings puts the worst resource first, and keeps each resource's findings together.

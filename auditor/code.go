@@ -81,7 +81,7 @@ func codeCoverage(items []*item) (coverage *CodeCoverage, gaveIntent bool) {
 	coverage = &CodeCoverage{}
 	gaps := map[string]*Gap{}
 	for _, it := range items {
-		if it.declared == nil || it.Deposed != "" || it.destroyed() {
+		if it.declared == nil || it.Deposed != "" || it.destroyed() || it.unsupported {
 			continue
 		}
 		gaveIntent = gaveIntent || it.declared.GivesIntent()

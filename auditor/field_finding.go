@@ -48,7 +48,7 @@ func (j *judging) outlook(r *fields.Reading) contract.Outlook {
 	if r.StateOnly || r.Unmendable {
 		return contract.PlansNothing
 	}
-	if r.Code.Known() || !j.item.kind().Computes(r.Path) {
+	if r.Code.Known() || !r.Computed && !j.item.kind().Computes(r.Path) {
 		return contract.PlansIt
 	}
 	written, caveat := j.views.Written(r.Path[0])

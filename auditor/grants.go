@@ -93,7 +93,7 @@ func (p *pass) findRivals() {
 	var all []*item
 	byStack := map[*stack][]*item{}
 	for _, it := range p.items {
-		if it.resource != nil && it.id.Key != "" && it.Deposed == "" {
+		if it.resource != nil && it.id.Key != "" && it.Deposed == "" && it.id.Origin == nil { // a provider's ids need not be unique
 			all, byStack[it.stack] = append(all, it), append(byStack[it.stack], it)
 		}
 	}

@@ -60,7 +60,8 @@ type note struct {
 	Written bool `json:"written,omitempty"`
 	OnCode  bool `json:"on_code,omitempty"`
 	// Keys identify a resource that a refresh may drop from state.
-	Keys string `json:"keys,omitempty"`
+	Keys     string `json:"keys,omitempty"`
+	Provider string `json:"provider,omitempty"`
 }
 
 // earlier is an open or accepted finding of an earlier run.

@@ -54,11 +54,13 @@ func (x *index) add(it *item) {
 	if it.id.Key == "" {
 		return
 	}
-	if it.resource != nil {
-		x.managed[it.id.Key] = true
-	}
-	if it.touched() {
-		x.touched[it.id.Key] = append(x.touched[it.id.Key], it)
+	for _, key := range []string{it.id.Key, it.id.Alias} {
+		if key != "" && it.resource != nil {
+			x.managed[key] = true
+		}
+		if key != "" && it.touched() {
+			x.touched[key] = append(x.touched[key], it)
+		}
 	}
 	claim := it.id.Claim
 	if claim == nil {

@@ -1,11 +1,15 @@
 package auditor
 
 import (
+	"cmp"
+	"encoding/base64"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/plugin"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
@@ -33,18 +37,22 @@ type item struct {
 
 // result is what judging an item gave.
 type result struct {
-	findings   []*finding
-	unreadable []string
-	warnings   []string
-	keep       memory
-	codeDoubt  string               // why some of what the code asks could not be compared
-	endings    map[string]Outcome   // of earlier findings, by id
-	departures map[string]time.Time // as in codeTrail
+	findings    []*finding
+	unreadable  []string
+	warnings    []string
+	keep        memory
+	reader      string // as in contract.Inspection, like unsupported
+	unsupported bool
+	codeDoubt   string               // why some of what the code asks could not be compared
+	endings     map[string]Outcome   // of earlier findings, by id
+	departures  map[string]time.Time // as in codeTrail
 }
 
 func (it *item) destroyed() bool { return it.resource == nil && !it.absent }
 
-func (it *item) checked() bool { return it.selected && it.failure == nil && len(it.unreadable) == 0 }
+func (it *item) checked() bool {
+	return it.selected && it.failure == nil && len(it.unreadable) == 0 && !it.unsupported
+}
 
 func (it *item) kind() *contract.Type { return it.stack.provider.Type(it.Type) }
 
@@ -79,13 +87,17 @@ func (p *pass) collect(s *stack) {
 			})
 		case !s.Background:
 			p.unsupported[resource.Type]++
+			p.unsupportedIn[s]++
 		}
 	}
 	p.collectAbsent(s, func(address string) bool { return changes[objectKey{address: address}] != nil })
 	p.collectLost(s)
 	for i := range s.memory.Destroyed {
 		kept := &s.memory.Destroyed[i]
-		p.items = append(p.items, &item{Object: &tf.Object{Address: kept.Address, Type: kept.Type}, stack: s, kept: kept})
+		if !s.audits(kept.Type) {
+			continue
+		}
+		p.items = append(p.items, &item{Object: &tf.Object{Address: kept.Address, Type: kept.Type, Provider: kept.Provider}, stack: s, kept: kept})
 	}
 }
 
@@ -104,6 +116,33 @@ func (it *item) values(only ...string) (value.Value, error) {
 		before, _, err := it.change.Values(only...)
 		return before, err
 	}
+}
+
+// origin is nil for a type that has a table.
+func (it *item) origin() *contract.Origin {
+	if !it.kind().ByProvider {
+		return nil
+	}
+	origin := &contract.Origin{Provider: plugin.Wish{Name: cmp.Or(it.Provider, "google")}, Values: func() (value.Value, error) { return it.values() }}
+	if code := it.stack.code; code != nil {
+		origin.Provider.Dir, origin.Provider.Fetched = code.Dir, code.Fetched
+	}
+	if it.resource != nil {
+		origin.SchemaVersion = &it.resource.SchemaVersion
+		origin.Private, _ = base64.StdEncoding.DecodeString(it.resource.Private) // a read can do without it
+	}
+	return origin
+}
+
+// keys are the attributes by which the cloud can still be asked for the object, once state has lost it.
+func (it *item) keys() value.Value {
+	values, _ := it.values() // it was read to identify the item
+	if kind := it.kind(); kind.ByProvider {
+		return kind.Kept(values)
+	}
+	return value.Object(slices.DeleteFunc(slices.Clone(values.Members()), func(m value.Member) bool {
+		return !m.Value.Known() || !slices.Contains(it.kind().Keys, m.Key)
+	})...).SensitiveIf(values.SensitiveItself())
 }
 
 // identified is an item's identity, with the values that say what else must be read for it.
@@ -127,6 +166,7 @@ func (it *item) identify(cloud contract.Reader) (identified, error) {
 	if err != nil {
 		return identified{}, err
 	}
+	id.Origin = it.origin()
 	return identified{id, values}, it.checkSameObject(cloud, id.Resource)
 }
 

@@ -3,7 +3,9 @@ package auditor
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -85,6 +87,10 @@ func (j *judging) judgeManaged() error {
 	inspection, err := j.cloud.Inspect(j.item.Type, j.item.id, &j.views, j)
 	if err != nil {
 		return err
+	}
+	j.out.reader, j.out.unsupported, j.out.codeDoubt = inspection.Reader, inspection.Unsupported, cmp.Or(inspection.CodeDoubt, j.out.codeDoubt)
+	if inspection.Unsupported {
+		return nil
 	}
 	if inspection.Gone != 0 {
 		j.reportGone(inspection.Gone)
@@ -205,7 +211,7 @@ func (j *judging) reportNote(note contract.Note) {
 // judgeDestroyed looks for what a plan destroyed, and Terraform has forgotten.
 func (j *judging) judgeDestroyed() error {
 	values, err := j.item.values()
-	if j.inCloud = true; err != nil || values.Get("deletion_policy").Text() == "ABANDON" {
+	if j.inCloud = true; err != nil || abandoned(j.item.Type, values) {
 		return err
 	}
 	remains, grants, err := j.cloud.Remains(j.item.Type, j.item.id, values)
@@ -221,6 +227,15 @@ func (j *judging) judgeDestroyed() error {
 	j.add(f, &contract.Case{Situation: contract.Survived, Sensitive: values.Sensitive()})
 	j.out.keep.Destroyed = j.item.rememberDestroyed()
 	return nil
+}
+
+// outlivesDestroy matches the types that Google cannot delete, or that Terraform only stops managing.
+var outlivesDestroy = regexp.MustCompile(`^google_(kms_(key_ring|crypto_key|crypto_key_version)|app_engine_application|project_service_identity|\w+_(settings|config))$`)
+
+// abandoned reports a resource that is meant to stay in the cloud when Terraform destroys it.
+func abandoned(resourceType string, values value.Value) bool {
+	keepsService := resourceType == "google_project_service" && !values.Get("disable_on_destroy").True()
+	return values.Get("deletion_policy").Text() == "ABANDON" || keepsService || outlivesDestroy.MatchString(resourceType) && !strings.Contains(resourceType, "_iam_")
 }
 
 // add completes a finding with its cause and fix.

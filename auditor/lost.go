@@ -26,7 +26,7 @@ func (p *pass) collectLost(s *stack) {
 		for _, e := range s.earlier[subject] {
 			if s.audits(e.Type) && s.saysGone(e.Finding) {
 				object := tf.ObjectAt(e.Address)
-				object.Type = e.Type
+				object.Type, object.Provider = e.Type, e.Provider
 				p.items = append(p.items, &item{Object: object, stack: s, absent: true, lost: e, subject: subject})
 				break
 			}
@@ -131,15 +131,8 @@ func (j *judging) noteKeys() {
 		if j.stack.History == nil || j.item.id.Key == "" || f.note.Keys != "" || !j.stack.saysGone(&f.Finding) {
 			continue
 		}
-		values, _ := j.item.values() // it was read to identify the item
-		keys := value.Object()
-		for _, key := range j.item.kind().Keys {
-			if own := values.Get(key); own.Set() {
-				keys = keys.With(key, own)
-			}
-		}
-		if !keys.Sensitive() {
-			f.note.Keys = string(keys.JSON())
+		if keys := j.item.keys(); !keys.Sensitive() {
+			f.note.Keys, f.note.Provider = string(keys.JSON()), j.item.Provider
 		}
 	}
 }

@@ -42,9 +42,10 @@ type keptIntent struct {
 
 // keptObject is a destroyed resource that was still there.
 type keptObject struct {
-	Address string          `json:"address"`
-	Type    string          `json:"type"`
-	Keys    json.RawMessage `json:"keys"`
+	Address  string          `json:"address"`
+	Type     string          `json:"type"`
+	Keys     json.RawMessage `json:"keys"`
+	Provider string          `json:"provider,omitempty"`
 }
 
 func parseMemory(stored []byte) (memory, error) {
@@ -143,11 +144,11 @@ func (it *item) rememberDestroyed() []keptObject {
 	if it.kept != nil {
 		return []keptObject{*it.kept}
 	}
-	keys, err := it.values(it.kind().Keys...)
-	if err != nil || it.id.Claim != nil && keys.Sensitive() { // a grant is known by its members, which are not for the store
+	keys := it.keys()
+	if it.id.Claim != nil && keys.Sensitive() { // a grant is known by its members, which are not for the store
 		return nil
 	}
-	return []keptObject{{Address: it.Address, Type: it.Type, Keys: keys.JSON()}}
+	return []keptObject{{Address: it.Address, Type: it.Type, Keys: keys.JSON(), Provider: it.Provider}}
 }
 
 // nextMemory keeps what was found now and, of what could not be judged, what was known before.

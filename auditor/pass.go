@@ -15,9 +15,10 @@ type pass struct {
 	sessions sessions
 	accepted map[string]*Acceptance // by finding id
 
-	items       []*item
-	unsupported map[string]int
-	index       index
+	items         []*item
+	unsupported   map[string]int // by type
+	unsupportedIn map[*stack]int
+	index         index
 
 	managed         map[string]bool // the keys of all that states hold, once unmanaged resources were looked for
 	across          []*finding
@@ -38,7 +39,7 @@ func newPass(options *Options, stacks []*stack, answers sessions) *pass {
 	for i := range options.Accepted {
 		accepted[options.Accepted[i].Finding.ID] = &options.Accepted[i]
 	}
-	return &pass{options: options, stacks: stacks, sessions: answers, accepted: accepted, unsupported: map[string]int{}}
+	return &pass{options: options, stacks: stacks, sessions: answers, accepted: accepted, unsupported: map[string]int{}, unsupportedIn: map[*stack]int{}}
 }
 
 func (p *pass) run(ctx context.Context) {
@@ -48,7 +49,7 @@ func (p *pass) run(ctx context.Context) {
 		}
 	}
 	untilAnswered(ctx, p.sessions, p.items, (*item).provider, (*item).identify, func(it *item, found identified, err error) {
-		if it.id, it.failure = found.id, err; it.id.Key != "" && !it.stack.Background && !p.options.narrowed() {
+		if it.id, it.failure = found.id, err; it.id.Key != "" && it.id.Origin == nil && !it.stack.Background && !p.options.narrowed() {
 			p.sessions.expect(it.provider(), func(cloud contract.Reader) { _, _, _ = cloud.Remains(it.Type, it.id, found.needs) })
 		}
 	})

@@ -29,6 +29,9 @@ type StackReport struct {
 	// Intent lists its sources: "plan", "code" and "store". With none, the audit was two-way.
 	Intent  []string `json:"intent"`
 	Checked int      `json:"checked"`
+	// ByProvider counts those of Checked that the real provider read.
+	ByProvider  int `json:"by_provider,omitempty"`
+	Unsupported int `json:"unsupported,omitempty"`
 	// Code is nil where the stack has no code.
 	Code *CodeCoverage `json:"code,omitempty"`
 
@@ -69,6 +72,10 @@ type Summary struct {
 	Ignored     int            `json:"ignored"`
 	Accepted    int            `json:"accepted,omitempty"` // those of Ignored that an Acceptance covers
 	Unsupported map[string]int `json:"unsupported"`
+	// ByTable and ByProvider split Checked. The second is by name and version, such as "google 7.33.0".
+	ByTable    int            `json:"by_table"`
+	ByProvider map[string]int `json:"by_provider,omitempty"`
+	AllTypes   bool           `json:"all_types,omitempty"`
 }
 
 // Kind is what a finding says happened.

@@ -46,8 +46,12 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 
 // steadyPass audits until no finding rests on a state that changed while the cloud was read.
 func steadyPass(ctx context.Context, options *Options, stacks []*stack) *pass {
+	answers := sessions{}
+	defer func() { answers.close() }()
 	for races := 0; ; races++ {
-		p := newPass(options, stacks, sessions{})
+		answers.close()
+		answers = sessions{}
+		p := newPass(options, stacks, answers)
 		p.run(ctx)
 		if ctx.Err() != nil {
 			return p

@@ -27,6 +27,12 @@ func (s sessions) fetch(ctx context.Context) {
 	all.Wait()
 }
 
+func (s sessions) close() {
+	for _, session := range s {
+		session.Close()
+	}
+}
+
 // expect notes the reads that some work will need, so that the next fetch does them beside all others.
 func (s sessions) expect(provider *contract.Provider, work func(contract.Reader)) {
 	_, _, _ = try(s[provider], func(cloud contract.Reader) (struct{}, error) { work(cloud); return struct{}{}, nil })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
@@ -28,7 +29,7 @@ func (p *pass) blindSpot() string {
 func (p *pass) neighbourhoods() map[*contract.Provider][]string {
 	near := map[*contract.Provider][]string{}
 	for _, it := range p.items {
-		if it.id.Key != "" && it.resource != nil {
+		if it.id.Key != "" && it.resource != nil && !strings.HasPrefix(it.id.Resource, "projects/_/") && it.id.Origin == nil {
 			near[it.provider()] = append(near[it.provider()], it.id.Resource)
 		}
 	}

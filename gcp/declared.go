@@ -60,7 +60,7 @@ func (reading) Placed(declared *tf.Declared) value.Value {
 
 func (r reading) Contradiction(declared *tf.Declared, held *tf.Resource) (compared bool, contradiction string) {
 	keys, written := naming, declared.Arguments
-	if audited := r.tables.find(declared.Type); audited != nil {
+	if audited := r.tables.find(declared.Type); audited != nil && !audited.ByProvider {
 		// Members can be edited by hand, and a grant may take its project from its parent and not from the provider.
 		keys = slices.DeleteFunc(slices.Clone(audited.Keys), func(key string) bool { return key == "members" || key == "policy_data" })
 		if !slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(written.Get(key).Text(), "/") }) {

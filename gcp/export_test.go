@@ -9,6 +9,7 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp/internal/api"
 	"github.com/driftaudit/driftaudit/gcp/internal/auditlog"
+	"github.com/driftaudit/driftaudit/gcp/internal/provider"
 	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
@@ -27,7 +28,7 @@ func newWaiting(options Options, wait time.Duration) (*auditor.Cloud, error) {
 		return nil, err
 	}
 	caller.Patience = api.Patience{FirstRetry: time.Millisecond, Attempt: wait, Failing: 3 * wait / 2, Limited: 3 * wait / 2}
-	return newCloud(caller), nil
+	return newCloud(caller, options.AllTypes, provider.Deadline), nil
 }
 
 // NewWatched is New with each request shown to watch before it is sent to the endpoint.
@@ -37,7 +38,7 @@ func NewWatched(options Options, watch func(*http.Request)) (*auditor.Cloud, err
 		return nil, err
 	}
 	caller.Next = watching{caller.Next, watch}
-	return newCloud(caller), nil
+	return newCloud(caller, options.AllTypes, provider.Deadline), nil
 }
 
 type watching struct {
@@ -85,4 +86,10 @@ func permissionsOf(all ...api.Access) []string {
 		permissions = append(permissions, a.Permissions...)
 	}
 	return permissions
+}
+
+// NewWithProviderDeadline gives the provider less time for each resource.
+func NewWithProviderDeadline(options Options, deadline time.Duration) (*auditor.Cloud, error) {
+	caller, err := options.caller()
+	return newCloud(caller, true, deadline), err
 }

@@ -2,8 +2,11 @@
 package gcp
 
 import (
+	"time"
+
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/provider"
 	"github.com/driftaudit/driftaudit/gcp/internal/read"
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf"
@@ -21,6 +24,9 @@ type Options struct {
 	// that rate, for all projects together. All Clouds of one process with the same limits share them.
 	Concurrency       int
 	RequestsPerSecond float64
+	// AllTypes audits every google_* type. Those without a table are read by the real provider, as a child process.
+	// It is looked for in DRIFTAUDIT_PROVIDER_DIR, and where Terraform keeps providers.
+	AllTypes bool
 	// OnRequest, if set, is told the API ("compute") and HTTP status of each attempt, or 0 if it had no answer.
 	// Calls may overlap.
 	OnRequest func(api string, status int)
@@ -32,7 +38,7 @@ func New(options Options) (*auditor.Cloud, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCloud(caller), nil
+	return newCloud(caller, options.AllTypes, provider.Deadline), nil
 }
 
 func (o Options) caller() (*api.Caller, error) {
@@ -42,8 +48,8 @@ func (o Options) caller() (*api.Caller, error) {
 	})
 }
 
-func newCloud(caller *api.Caller) *auditor.Cloud {
-	audited := tables{}
+func newCloud(caller *api.Caller, allTypes bool, providerDeadline time.Duration) *auditor.Cloud {
+	audited := tables{allTypes: allTypes}
 	return &auditor.Cloud{Sealed: tf.Seal(&contract.Provider{
 		Type: func(name string) *contract.Type {
 			if table := audited.find(name); table != nil {
@@ -51,7 +57,10 @@ func newCloud(caller *api.Caller) *auditor.Cloud {
 			}
 			return nil
 		},
-		Code: reading{audited},
-		Open: func() contract.Session { return &session{audited, &read.Answers{Client: caller.Open()}} },
+		Code: reading{audited}, AllTypes: allTypes,
+		Open: func() contract.Session {
+			client := caller.Open()
+			return &session{tables{allTypes, provider.NewHost(client, providerDeadline)}, &read.Answers{Client: client}}
+		},
 	})}
 }

@@ -3,6 +3,7 @@ package gcp
 import (
 	"sync"
 
+	"github.com/driftaudit/driftaudit/gcp/internal/provider"
 	"github.com/driftaudit/driftaudit/gcp/internal/resource"
 	"github.com/driftaudit/driftaudit/gcp/internal/service/assuredworkloads"
 	"github.com/driftaudit/driftaudit/gcp/internal/service/compute"
@@ -29,7 +30,19 @@ var everyTable = sync.OnceValue(func() map[string]*resource.Table {
 })
 
 // tables are those that one Cloud audits with.
-type tables struct{}
+type tables struct {
+	allTypes bool
+	host     *provider.Host // nil outside a session
+}
 
 // find returns nil for a type that is not audited.
-func (tables) find(resourceType string) *resource.Table { return everyTable()[resourceType] }
+func (t tables) find(resourceType string) *resource.Table {
+	switch table := everyTable()[resourceType]; {
+	case table != nil && (t.allTypes || !table.OptIn):
+		return table
+	case t.allTypes && provider.Reads(resourceType):
+		return t.host.Table(resourceType)
+	default:
+		return nil
+	}
+}

@@ -26,6 +26,8 @@ func (s *session) Try(work func(contract.Reader)) bool {
 
 func (s *session) Fetch(ctx context.Context) { s.answers.Fetch(ctx) }
 
+func (s *session) Close() { s.tables.host.Close() }
+
 func (s *session) LastChanges(ctx context.Context, targets []contract.Target) (map[contract.Target]contract.ChangedBy, []error) {
 	return auditlog.LastChanges(ctx, s.answers.Client, targets)
 }

@@ -130,3 +130,10 @@ func (p *present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 func fromGoogle(resourceType string) bool { return strings.HasPrefix(resourceType, "google_") }
 
 func fromOpenTofu(provider string) bool { return strings.Contains(provider, "opentofu.org/") }
+
+// providerName takes google-beta from provider["HOST/hashicorp/google-beta"].alias, and from a plan's HOST/hashicorp/google-beta.
+func providerName(provider string) string {
+	_, name, _ := strings.Cut(provider, "/hashicorp/")
+	name, _, _ = strings.Cut(name, `"`)
+	return name
+}

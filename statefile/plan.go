@@ -92,7 +92,7 @@ func (c *planResourceChange) convert() tf.Change {
 	change := tf.Change{
 		Object: tf.Object{
 			Address: c.Address, Module: c.ModuleAddress, Type: c.Type, Name: c.Name,
-			Deposed: c.DeposedKey, OpenTofu: fromOpenTofu(c.ProviderName),
+			Deposed: c.DeposedKey, OpenTofu: fromOpenTofu(c.ProviderName), Provider: providerName(c.ProviderName),
 		},
 		Actions: c.Change.Actions, Importing: bool(c.Change.Importing),
 	}

@@ -52,6 +52,8 @@ type instanceV4 struct {
 	Status              string      `json:"status"`
 	Deposed             string      `json:"deposed"`
 	Provider            string      `json:"provider"` // set where OpenTofu's provider block has for_each
+	SchemaVersion       int64       `json:"schema_version"`
+	Private             string      `json:"private"`
 	Attributes          compactJSON `json:"attributes"`
 	AttributesFlat      present     `json:"attributes_flat"`
 	SensitiveAttributes compactJSON `json:"sensitive_attributes"`
@@ -89,7 +91,7 @@ func (r *resourceV4) object() tf.Object {
 	}
 	return tf.Object{
 		Address: strings.TrimPrefix(r.Module+"."+address, "."), Module: r.Module,
-		Type: r.Type, Name: r.Name, Data: r.Mode == "data", OpenTofu: fromOpenTofu(r.Provider),
+		Type: r.Type, Name: r.Name, Data: r.Mode == "data", OpenTofu: fromOpenTofu(r.Provider), Provider: providerName(r.Provider),
 	}
 }
 
@@ -99,6 +101,7 @@ func (r *resourceV4) instance(wire *lenient[instanceV4]) tf.Resource {
 	key, err := value.Parse(string(instance.IndexKey))
 	resource.Address += tf.Index(key)
 	resource.Deposed, resource.OpenTofu = instance.Deposed, resource.OpenTofu || fromOpenTofu(instance.Provider)
+	resource.Provider, resource.SchemaVersion, resource.Private = cmp.Or(resource.Provider, providerName(instance.Provider)), instance.SchemaVersion, instance.Private
 	switch {
 	case wire.malformed || err != nil:
 		resource.Malformed = errMalformed

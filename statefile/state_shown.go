@@ -22,6 +22,7 @@ type shownResource struct {
 	Name            string      `json:"name"`
 	Index           compactJSON `json:"index"`
 	ProviderName    string      `json:"provider_name"`
+	SchemaVersion   int64       `json:"schema_version"`
 	Values          compactJSON `json:"values"`
 	SensitiveValues compactJSON `json:"sensitive_values"`
 	Tainted         bool        `json:"tainted"`
@@ -33,7 +34,7 @@ func (m *shownModule) appendObjects(objects []tf.Resource) []tf.Resource {
 		shown := wire.content
 		// The address is rebuilt because Terraform 0.12 leaves the module and the index out of it.
 		block := resourceV4{Module: m.Address, Mode: shown.Mode, Type: shown.Type, Name: shown.Name, Provider: shown.ProviderName}
-		resource := tf.Resource{Object: block.object(), Tainted: shown.Tainted}
+		resource := tf.Resource{Object: block.object(), Tainted: shown.Tainted, SchemaVersion: shown.SchemaVersion}
 		key, err := value.Parse(string(shown.Index))
 		resource.Address += tf.Index(key)
 		resource.Deposed = shown.DeposedKey

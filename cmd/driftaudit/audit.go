@@ -17,6 +17,7 @@ type auditFlags struct {
 	plan        string
 	changedOnly bool
 	settle      time.Duration
+	allTypes    bool
 	unmanaged   bool
 	changedBy   bool
 	endpoint    string
@@ -70,6 +71,7 @@ Exit codes:
 	flags.StringVar(&audit.plan, "plan", "", "the `SOURCE` of the plan that was just applied, as JSON")
 	flags.BoolVar(&audit.changedOnly, "changed-only", false, "keep to what the plan touched, and the grants that hang on it")
 	flags.DurationVar(&audit.settle, "settle", 0, "read again until the findings clear, for up to this `DURATION`")
+	flags.BoolVar(&audit.allTypes, "all-types", false, "audit every Google type, through the real provider")
 	flags.BoolVar(&audit.unmanaged, "unmanaged", false, "also report what is in the cloud and in no state")
 	flags.BoolVar(&audit.changedBy, "changed-by", false, "look up who last changed each resource that has a finding")
 	reporting.add(cmd)
@@ -102,11 +104,13 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if cmd.Flags().Changed("unmanaged") {
-		cfg.Unmanaged = f.unmanaged
-	}
-	if cmd.Flags().Changed("changed-by") {
-		cfg.ChangedBy = f.changedBy
+	for name, setting := range map[string]struct {
+		configured *bool
+		given      bool
+	}{"all-types": {&cfg.AllTypes, f.allTypes}, "unmanaged": {&cfg.Unmanaged, f.unmanaged}, "changed-by": {&cfg.ChangedBy, f.changedBy}} {
+		if cmd.Flags().Changed(name) {
+			*setting.configured = setting.given
+		}
 	}
 	configured, err := stacks.New(cfg, stacks.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
 	if err != nil {

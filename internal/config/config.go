@@ -22,6 +22,8 @@ type Config struct {
 	// Findings to accept.
 	Ignore []IgnoreRule `yaml:"ignore,omitempty"`
 
+	// Audit every Google resource type. Those without a table are read by the real provider.
+	AllTypes bool `yaml:"all_types,omitempty"`
 	// Also report instances, firewall rules and workloads that no state holds.
 	Unmanaged bool `yaml:"unmanaged,omitempty"`
 	// Look up each finding's last change in Cloud Audit Logs.

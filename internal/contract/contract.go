@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/plugin"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
@@ -15,6 +16,8 @@ type Provider struct {
 	Type func(name string) *Type
 	Code Code
 	Open func() Session
+	// AllTypes is set where the types without a table are audited too.
+	AllTypes bool
 }
 
 // Code reads evaluated Terraform code as the cloud's provider would.
@@ -39,6 +42,9 @@ type Type struct {
 	Presence string
 	// Computes reports whether the provider keeps what the cloud has where the code leaves a path out.
 	Computes func(path []string) bool
+	// ByProvider marks a type that the real provider reads. Kept then picks, of all its attributes, what Keys does for a table.
+	ByProvider bool
+	Kept       func(values value.Value) value.Value
 }
 
 // Session holds the answers of one reading of the cloud. It is safe for concurrent use.
@@ -50,6 +56,8 @@ type Session interface {
 	Fetch(ctx context.Context)
 	// LastChanges finds who last changed each resource, where the logs say.
 	LastChanges(ctx context.Context, targets []Target) (map[Target]ChangedBy, []error)
+	// Close ends any child process.
+	Close()
 }
 
 // Reader does no I/O: all that it says is a function of the answers so far.
@@ -77,6 +85,18 @@ type Identity struct {
 	// HangsOn holds the keys of resources whose replacement loses this one.
 	HangsOn []string
 	Claim   *Claim // set for IAM resources
+	// Alias is another key by which others know it. Several resources may share one.
+	Alias string
+	// Origin is set by the auditor, for a type that is read ByProvider.
+	Origin *Origin
+}
+
+// Origin is what the real provider needs of a resource and its stack.
+type Origin struct {
+	Provider      plugin.Wish
+	Values        func() (value.Value, error)
+	SchemaVersion *int64 // nil where it is not known
+	Private       []byte
 }
 
 // Claim is the part of an IAM policy that a resource manages.
@@ -98,6 +118,11 @@ type Inspection struct {
 	Gone     fields.Severity // set where a complete answer says that the resource is gone
 	Notes    []Note
 	Warnings []string
+	// Reader names the provider and its version, for a type that is read ByProvider. Unsupported is set where that read nothing.
+	Reader      string
+	Unsupported bool
+	// CodeDoubt says why the code could not be compared, if it could not.
+	CodeDoubt string
 }
 
 // Note is a hazard, or a workload's violation.

@@ -70,6 +70,12 @@ func SetBy(name string, subtract func(l Lookups, a, b value.Value) []string) Com
 	}}
 }
 
+// InOrder makes a comparison of sets one of lists. It still says which elements are extra or lacking.
+func (c Comparison) InOrder(same func(a, b string) bool) Comparison {
+	c.equal = func(_ Lookups, a, b value.Value) bool { return slices.EqualFunc(a.Texts(), b.Texts(), same) }
+	return c
+}
+
 func verbatim(text string) string { return text }
 
 // The comparisons that need no knowledge of a cloud.

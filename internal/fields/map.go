@@ -2,7 +2,6 @@ package fields
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -147,21 +146,13 @@ func (m *mapRow[L]) keys(w *walker, held map[string]string, all ...entries) []st
 			keys = append(keys, key)
 		}
 	}
-	depth, asked := len(w.path), slices.Clone(w.subject.Remembered)
 	for _, ask := range w.asks {
-		asked = append(asked, ask.Path)
-	}
-	for _, path := range asked {
-		if len(path) == depth+2 && path[depth] == m.Name && (slices.Equal(path[:depth], w.place) || slices.Equal(path[:depth], w.path)) {
-			keys = append(keys, path[depth+1])
+		if parent := append(slices.Clip(w.path), m.Name); len(ask.Path) == len(parent)+1 && slices.Equal(ask.Path[:len(parent)], parent) {
+			keys = append(keys, ask.Path[len(parent)])
 		}
 	}
-	for _, slot := range w.subject.Watched {
-		for _, parent := range [][]string{w.place, w.path} {
-			if key, ok := strings.CutPrefix(slot, FieldName(append(slices.Clip(parent), m.Name))+"."); ok {
-				keys = append(keys, key)
-			}
-		}
+	for _, parent := range [][]string{w.place, w.path} {
+		keys = append(keys, w.subject.FollowedKeys(append(slices.Clip(parent), m.Name))...)
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)

@@ -4,6 +4,7 @@ package fields
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/tf"
@@ -138,11 +139,40 @@ type Reading struct {
 	Code                       value.Value // unknown where the code gives no intent
 	Ask, Reserve               *Ask
 	Sensitive                  bool
+	// Computed is set where a provider's schema, and not a table, says that Google fills the field in.
+	Computed bool
 
 	subject *Subject
 	parent  value.Value
 	lookups Lookups
 	assess  func(Difference) Assessment
+}
+
+// Of completes a reading that was not made by a Walk.
+func (r Reading) Of(subject *Subject, lookups Lookups, assess func(Difference) Assessment) *Reading {
+	r.Place, r.subject, r.lookups, r.assess = r.Path, subject, lookups, assess
+	return &r
+}
+
+// Follows reports whether an earlier run left intent, or an open finding, in a field.
+func (s *Subject) Follows(path []string, key string) bool {
+	return slices.ContainsFunc(s.Remembered, func(place []string) bool { return slices.Equal(place, path) }) ||
+		len(s.Watched) > 0 && slices.Contains(s.Watched, entryName(path, key))
+}
+
+// FollowedKeys lists the keys of a map for which Follows is true.
+func (s *Subject) FollowedKeys(path []string) (keys []string) {
+	for _, place := range s.Remembered {
+		if len(place) == len(path)+1 && slices.Equal(place[:len(path)], path) {
+			keys = append(keys, place[len(path)])
+		}
+	}
+	for _, slot := range s.Watched {
+		if key, ok := strings.CutPrefix(slot, FieldName(path)+"."); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // Field is the path as a user writes it: network_interface[0].access_config, labels.env.

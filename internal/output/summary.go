@@ -78,8 +78,13 @@ func Coverage(report *auditor.Report) []string {
 			total += unsupported[name]
 			types[i] = fmt.Sprintf("%s (%d)", name, unsupported[name])
 		}
-		lines = append(lines, Printable(fmt.Sprintf("%s not audited, by type: %s.", Count(total, "resource"), SomeOf(types))))
+		line := fmt.Sprintf("%s not audited, by type: %s.", Count(total, "resource"), SomeOf(types))
+		if !report.Summary.AllTypes && slices.ContainsFunc(types, func(name string) bool { return strings.HasPrefix(name, "google_") }) {
+			line += " --all-types audits every Google type."
+		}
+		lines = append(lines, Printable(line))
 	}
+	lines = append(lines, readers(&report.Summary)...)
 	var twoWay []string
 	for _, stack := range report.Stacks {
 		if len(stack.Intent) == 0 && stack.Checked > 0 && stack.Code == nil {
@@ -93,6 +98,17 @@ func Coverage(report *auditor.Report) []string {
 		lines = append(lines, Printable("Two-way audit, with no plan or code to show intent: "+SomeOf(twoWay)+"."))
 	}
 	return lines
+}
+
+func readers(summary *auditor.Summary) []string {
+	if len(summary.ByProvider) == 0 {
+		return nil
+	}
+	line := fmt.Sprintf("%d read by table", summary.ByTable)
+	for _, provider := range slices.Sorted(maps.Keys(summary.ByProvider)) {
+		line += fmt.Sprintf(", %d by the provider %s", summary.ByProvider[provider], provider)
+	}
+	return []string{Printable(line + ".")}
 }
 
 // codeCoverage has a line for the stacks whose code describes everything, and one for each of the others.

@@ -45,7 +45,7 @@ func New(cfg *config.Config, options Options) (*Set, error) {
 	for _, stack := range cfg.Stacks {
 		if clouds[stack.Impersonate] == nil {
 			cloud, err := gcp.New(gcp.Options{
-				Endpoint: options.Endpoint, Impersonate: stack.Impersonate, OnRequest: options.OnRequest,
+				Endpoint: options.Endpoint, Impersonate: stack.Impersonate, OnRequest: options.OnRequest, AllTypes: cfg.AllTypes,
 				Concurrency: cfg.API.Concurrency, RequestsPerSecond: cfg.API.RequestsPerSecond,
 			})
 			if err != nil {

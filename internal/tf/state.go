@@ -26,6 +26,7 @@ type Object struct {
 	Data     bool
 	Deposed  string // set on an object that a replacement has not destroyed yet
 	OpenTofu bool   // its provider comes from OpenTofu's registry
+	Provider string // its name, such as google-beta, or ""
 }
 
 // Resource is one object in state.
@@ -38,6 +39,10 @@ type Resource struct {
 	SensitivePaths [][]string // as raw state marks them
 	SensitiveMask  string     // as `terraform show -json` marks them
 	Malformed      error
+
+	// These only its provider understands.
+	SchemaVersion int64
+	Private       string // in base64
 }
 
 // Values parses the named attributes of the resource, or all of them.

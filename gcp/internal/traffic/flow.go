@@ -153,6 +153,9 @@ func (f Flow) World() bool {
 	})
 }
 
+// CoverTheWorld is Flow.World for some ranges. It passes over any text that is no range.
+func CoverTheWorld(ranges []string) bool { return Flow{peers: addresses(ranges...)}.World() }
+
 var notPublic = sync.OnceValue(func() *netipx.IPSet {
 	return addresses("0.0.0.0/8", "10.0.0.0/8", "127.0.0.0/8", "224.0.0.0/3", "fc00::/6")
 })

@@ -138,6 +138,11 @@ func parseFile(files fs.FS, path string, isJSON bool, where place, words ...stri
 	if isJSON {
 		return parseJSON(text, name, where)
 	}
+	return Parse(text, name)
+}
+
+// Parse reads text in the native syntax, within the limits on its nesting.
+func Parse(text []byte, name string) (*hclsyntax.Body, []Problem) {
 	if problems := checkNesting(text, name, hclsyntax.LexConfig); problems != nil {
 		return nil, problems
 	}

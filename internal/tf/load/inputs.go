@@ -22,6 +22,8 @@ type Inputs struct {
 	Workspace string // "" where it is not known
 	// PartialBackend says that `terraform init` needs -backend-config to find the state.
 	PartialBackend bool
+	// Fetched marks code that driftaudit took from a repository itself.
+	Fetched bool
 }
 
 // Input is a variable file, or one variable's value.

@@ -1,0 +1,121 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
+)
+
+// unread matches the types that are left alone: those whose read fetches a secret's value, and those that use gRPC, which the proxy does not carry.
+var unread = regexp.MustCompile(`^google_(secret_manager_(regional_)?secret_version|parameter_manager_(regional_)?parameter_version|apikeys_key|` +
+	`kms_secret_ciphertext|runtimeconfig_variable|bigtable_(instance|table|gc_policy|authorized_view))$`)
+
+// Reads reports whether a type that has no table is audited.
+func Reads(resourceType string) bool {
+	return strings.HasPrefix(resourceType, "google_") && !unread.MatchString(resourceType)
+}
+
+// Type is what the auditor knows of any of them before it is read.
+var Type = contract.Type{
+	Keys: []string{"id", "self_link"}, Needs: []string{"id", "self_link"}, Missing: fields.High, ByProvider: true,
+	Computes: func([]string) bool { return false }, Kept: kept,
+}
+
+// kept picks what a read needs of a resource that has left state: its id, and the attributes that the id is made of.
+func kept(values value.Value) value.Value {
+	id := values.Get("id").Text()
+	return value.Object(slices.DeleteFunc(slices.Clone(values.Members()), func(m value.Member) bool {
+		places := slices.Contains([]string{"project", "region", "zone", "location", "self_link"}, m.Key)
+		return m.Value.Kind() == value.KindBool || m.Value.Text() == "" || m.Value.Sensitive() || !places && !strings.Contains(id, names.Relative(m.Value.Text()))
+	})...)
+}
+
+// Table makes the type's table. A nil Host gives one that is good for all but reading.
+func (h *Host) Table(resourceType string) *resource.Table {
+	return &resource.Table{
+		Type: Type, Name: resourceType, Diagnose: diagnose,
+		Audits:   func(string) bool { return true },
+		Complete: func(written value.Value) value.Value { return written },
+		Identify: func(_ *read.Session, values value.Value) (contract.Identity, error) {
+			return identify(resourceType, values)
+		},
+		Inspect: func(s *read.Session, id contract.Identity, subject *fields.Subject, visitor fields.Visitor) (contract.Inspection, error) {
+			o, err := h.ask(s, question{resourceType, id.Origin, true, subject.After, subject.Intent})
+			if err != nil {
+				return contract.Inspection{}, err
+			}
+			return inspect(resourceType, o, &resource.Inquiry{Subject: subject, Lookups: &resource.Lookups{Session: s}, Visitor: visitor}), nil
+		},
+		Remains: func(s *read.Session, id contract.Identity, _ value.Value) (bool, []contract.Grant, error) {
+			o, err := h.ask(s, question{resourceType: resourceType, origin: id.Origin})
+			return err == nil && o.live.Set(), nil, err
+		},
+	}
+}
+
+func (h *Host) ask(s *read.Session, q question) (*outcome, error) {
+	o, err := h.reads.Ask(s, readKey{q.origin, q.compare}, q)
+	if err != nil {
+		return nil, err
+	}
+	return o, o.err
+}
+
+type readKey struct {
+	origin  *contract.Origin
+	compare bool
+}
+
+// identify takes Google's name for a resource from its link or its id. Several types may have one name.
+func identify(resourceType string, values value.Value) (contract.Identity, error) {
+	id := values.Get("id").Text()
+	if id == "" {
+		return contract.Identity{}, errors.New("it has no id")
+	}
+	identity := contract.Identity{Resource: id, Key: resourceType + " " + id}
+	if link := names.Relative(values.Get("self_link").Text()); strings.HasPrefix(link, "projects/") {
+		identity.Resource = link
+	} else if resourceType == "google_storage_bucket" {
+		identity.Resource = names.Bucket(id)
+	}
+	if strings.Count(identity.Resource, "/") >= 3 && !strings.Contains(resourceType, "_iam_") {
+		identity.Alias = identity.Resource
+	}
+	return identity, nil
+}
+
+func inspect(resourceType string, o *outcome, q *resource.Inquiry) contract.Inspection {
+	q.Reader, q.Unsupported = o.reader, o.readsNothing
+	switch {
+	case o.readsNothing:
+		return q.Inspection
+	case !o.live.Set():
+		q.Gone = Type.Missing
+		return q.Inspection
+	}
+	v := views{o.live, q.Before, o.state.written, o.state.planned, o.after.written, o.after.planned, o.code.written, o.code.planned}
+	if o.code.err != nil {
+		q.CodeDoubt = "the provider cannot plan the code (" + o.code.err.Error() + ")"
+	}
+	if o.code.err != nil || !v.code.Known() {
+		v.code, v.codePlanned = value.Unknown, value.Unknown
+	}
+	if o.after.err != nil || !v.after.Known() {
+		v.after, v.afterPlanned = value.Unknown, value.Unknown
+	}
+	if err := cmp.Or(o.state.err, o.after.err); err != nil {
+		q.Visitor.Unreadable("", fmt.Errorf("it differs, and the provider cannot plan it to say which differences matter (%w)", err))
+	}
+	(&walker{q, o, resourceType}).record(o.shape, place{}, v)
+	return q.Inspection
+}
