@@ -1,21 +1,24 @@
+# docker build .                          the small image
+# docker build --target with-provider .   the same with the Google provider, for all_types
+#
 # Both bases can be replaced, to pin a digest or to use a mirror.
-# The first needs Go and CA certificates. The second needs nothing: time zones are in the program.
+# The first needs Go, curl and CA certificates. The second needs nothing: time zones are in the program.
 ARG BUILD_IMAGE=docker.io/library/golang:1.26
 ARG RUNTIME_IMAGE=scratch
 
-FROM --platform=$BUILDPLATFORM ${BUILD_IMAGE} AS build
+FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETARCH
 ARG VERSION
-RUN CGO_ENABLED=0 GOARCH=${TARGETARCH} go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /out/driftaudit ./cmd/driftaudit \
-    && mkdir /out/store
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o /out/driftaudit ./cmd/driftaudit \
+    && mkdir -p /out/store /out/root && mkdir -m 1777 /out/root/tmp
 
-FROM ${RUNTIME_IMAGE}
+FROM ${RUNTIME_IMAGE} AS small
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=build /out/driftaudit /usr/local/bin/driftaudit
+COPY --from=build /out/root/ /
 # A new volume mounted here takes this owner.
 COPY --from=build --chown=65532:65532 /out/store /var/lib/driftaudit
 USER 65532:65532
@@ -24,3 +27,14 @@ ENV PORT=8080
 EXPOSE 8080
 ENTRYPOINT ["/usr/local/bin/driftaudit"]
 CMD ["serve", "--config", "/etc/driftaudit/driftaudit.yaml"]
+
+FROM build AS provider
+ARG PROVIDERS="google"
+ARG PROVIDER_VERSION=7.33.0
+ARG PROVIDER_RELEASES=https://releases.hashicorp.com
+RUN configs/fetch-provider.sh /out/providers "${PROVIDER_RELEASES}" "${PROVIDER_VERSION}" ${PROVIDERS}
+
+FROM small AS with-provider
+COPY --from=provider /out/providers /usr/local/share/terraform/plugins
+
+FROM small

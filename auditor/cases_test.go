@@ -48,7 +48,7 @@ var recordedVerdicts = map[string]verdicts{
 	"bastion-access-lost": {one("high apply_mismatch " + tunnel + " members"), one("high drift " + tunnel + " members"), one("high drift " + tunnel + " members")},
 	"estate-changed-by-hand": always(
 		"critical drift "+ranges, "high drift google_compute_firewall.egress disabled", "high missing google_compute_instance.batch[1]",
-		"high drift "+account, "high drift "+vm+" service_account[0].scopes", "high drift "+vm+" network_interface[0].access_config",
+		"critical drift "+account, "high drift "+vm+" service_account[0].scopes", "critical drift "+vm+" network_interface[0].access_config",
 		"medium drift "+vm+" metadata.db-password"),
 	"estate-clean":      {},
 	"estate-provider-4": {},
@@ -165,6 +165,7 @@ func checkRecordedExpectation(t *testing.T, s *audittest.Scene, mode string, rep
 	type wanted struct {
 		Address       string
 		Fields, Kinds []string
+		Severity      string
 		Optional      bool
 	}
 	var recorded struct {
@@ -183,10 +184,12 @@ func checkRecordedExpectation(t *testing.T, s *audittest.Scene, mode string, rep
 	}
 	fits := func(w wanted, f auditor.Finding) bool {
 		attribute := f.Field[:strings.IndexAny(f.Field+".", ".[")]
-		return f.Severity != auditor.Info && f.Address == w.Address && slices.Contains(w.Kinds, string(f.Kind)) && (len(w.Fields) == 0 || slices.Contains(w.Fields, attribute))
+		return f.Severity != auditor.Info && f.Address == w.Address && slices.Contains(w.Kinds, string(f.Kind)) && (len(w.Fields) == 0 || f.Kind == auditor.Missing || slices.Contains(w.Fields, attribute))
 	}
 	for _, w := range all {
-		if !w.Optional && !slices.ContainsFunc(report.Findings, func(f auditor.Finding) bool { return fits(w, f) }) {
+		if !w.Optional && !slices.ContainsFunc(report.Findings, func(f auditor.Finding) bool {
+			return fits(w, f) && (w.Severity == "" || w.Severity == string(f.Severity))
+		}) {
 			t.Errorf("missed %+v", w)
 		}
 	}

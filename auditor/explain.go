@@ -8,7 +8,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
-// weighEffects adds what each firewall finding does to traffic, and lets that set its severity.
+// weighEffects adds what each finding in a firewall or a VM does to traffic, and lets that set its severity.
 func (p *pass) weighEffects(ctx context.Context) {
 	byProvider := map[*contract.Provider][]*finding{}
 	for _, f := range p.findings() {
@@ -19,15 +19,14 @@ func (p *pass) weighEffects(ctx context.Context) {
 	if len(byProvider) == 0 {
 		return
 	}
-	secret := map[string]bool{}
+	around := &contract.Surroundings{Secret: map[string]bool{}}
 	for _, it := range p.items {
 		if it.resource != nil && (len(it.resource.SensitivePaths) > 0 || it.resource.SensitiveMask != "") {
-			secret[it.id.Resource] = true
+			around.Secret[it.id.Resource] = true
 		}
 	}
-	var near []string
 	for _, resources := range p.neighbourhoods() {
-		near = append(near, resources...)
+		around.Near = append(around.Near, resources...)
 	}
 	providers := slices.Collect(maps.Keys(byProvider))
 	untilAnswered(ctx, p.sessions, providers, func(provider *contract.Provider) *contract.Provider { return provider },
@@ -36,7 +35,7 @@ func (p *pass) weighEffects(ctx context.Context) {
 			for i, f := range byProvider[provider] {
 				cases[i] = f.evidence
 			}
-			return cloud.Effects(cases, near, secret), nil
+			return cloud.Effects(ctx, cases, around), nil
 		},
 		func(provider *contract.Provider, effects []*contract.GradedEffect, err error) {
 			for i, effect := range effects {
@@ -57,8 +56,9 @@ func (f *finding) setEffect(effect *contract.GradedEffect) {
 		effect.Summary, converted(effect.NewlyAllowed, flow), converted(effect.NewlyBlocked, flow),
 		converted(effect.Instances, func(i contract.Instance) Instance { return Instance(i) }), effect.InstanceCount,
 	}
-	// A hazard or a whole rule has a grade of its own, which only exposure to the world overrules.
-	if graded := severityOf(effect.Severity); f.Kind != Hazard && (f.Field != "" || graded == Critical) {
+	switch graded := severityOf(effect.Severity); {
+	case effect.OnlyRaises && (effect.Severity == 0 || graded.Rank() < f.Severity.Rank()):
+	case f.Kind != Hazard && (f.Field != "" || graded == Critical): // a hazard or a whole rule has a grade of its own, which only exposure to the world overrules
 		f.Severity = graded
 	}
 }

@@ -2,6 +2,7 @@ package auditor
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/fields"
@@ -40,7 +41,7 @@ func (j *judging) fieldFinding(kind Kind, r *fields.Reading, want intent, severi
 }
 
 func (j *judging) fieldCase(situation contract.Situation, r *fields.Reading, d fields.Difference, f *finding) *contract.Case {
-	return &contract.Case{Situation: situation, Difference: d, Disruption: r.Disruption, Sensitive: f.Sensitive, Outlook: j.outlook(r)}
+	return &contract.Case{Situation: situation, Path: slices.Clone(r.Path), Difference: d, Disruption: r.Disruption, Sensitive: f.Sensitive, Outlook: j.outlook(r)}
 }
 
 // outlook says whether the next plan would undo a hand edit of the field.

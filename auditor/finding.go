@@ -35,7 +35,7 @@ func shortHash(parts ...string) string {
 func findingID(subject, field, class string) string { return subject + shortHash(field, class) }
 
 func (it *item) newFinding(kind Kind, field, class string) *finding {
-	f := &finding{provider: it.stack.provider, policy: it.id.Claim != nil, Finding: Finding{
+	f := &finding{provider: it.stack.provider, policy: it.id.InPolicy, Finding: Finding{
 		ID: findingID(it.subject, field, class), Kind: kind, Confidence: Confirmed,
 		Stack: it.stack.Name, Address: it.Address, Deposed: it.Deposed, Type: it.Type, Resource: it.id.Resource, Field: field,
 	}}

@@ -193,7 +193,7 @@ func (j *judging) reported(id string) *finding {
 
 // repeat makes a finding of this run from an earlier one.
 func (j *judging) repeat(e *earlier) *finding {
-	f := &finding{Finding: *e.Finding, note: e.note, provider: j.stack.provider, policy: j.item.id.Claim != nil}
+	f := &finding{Finding: *e.Finding, note: e.note, provider: j.stack.provider, policy: j.item.id.InPolicy}
 	f.Stack, f.Address, f.ChangedBy, f.Accept = j.stack.Name, j.item.Address, nil, ""
 	return f
 }

@@ -241,8 +241,8 @@ func abandoned(resourceType string, values value.Value) bool {
 // add completes a finding with its cause and fix.
 func (j *judging) add(f *finding, evidence *contract.Case) {
 	evidence.Object, evidence.Resource, evidence.Field = j.item.Object, j.item.id.Resource, f.Field
-	evidence.Claim, evidence.Terraform = j.item.id.Claim, j.stack.invocation()
-	cause, fix := j.cloud.Diagnose(evidence, &j.views)
+	evidence.Claim, evidence.Terraform, evidence.Subject = j.item.id.Claim, j.stack.invocation(), &j.views
+	cause, fix := j.cloud.Diagnose(evidence)
 	f.Cause, f.Fix, f.evidence = (*Cause)(cause), (*Fix)(fix), evidence
 	j.out.findings = append(j.out.findings, f)
 }

@@ -178,6 +178,11 @@ func nextMemory(s *stack, items []*item) []byte {
 			next.Intents = append(next.Intents, old)
 		}
 	}
+	for _, old := range s.memory.Destroyed {
+		if !s.audits(old.Type) { // a run with all types left it
+			next.Destroyed = append(next.Destroyed, old)
+		}
+	}
 	if !open && len(next.Intents)+len(next.Destroyed) == 0 {
 		return nil
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Settle time.Duration
 	// Unmanaged reports instances, firewall rules and workloads that no state holds.
 	Unmanaged bool
+	// UnmanagedGrants reports the IAM grants that no state claims.
+	UnmanagedGrants bool
 	// Partial says that there are more stacks than these, which an ignore rule may be meant for.
 	Partial bool
 	// SkipAcrossStacks leaves out the findings marked AcrossStacks, for another run to make.

@@ -24,13 +24,14 @@ const (
 
 // coverage is what a run looked at, kept small since a daemon holds on to its last report.
 type coverage struct {
-	reported  map[string]Outcome // by finding id
-	endings   map[string]Outcome // of the findings in the stacks' histories, where they are not reported as they were
-	managed   map[string]bool    // what states hold; set only with unmanaged
-	subjects  map[string]bool    // true where the object was checked in full
-	stacks    map[string]stackCoverage
-	across    bool // every check across stacks was made in full
-	unmanaged bool
+	reported map[string]Outcome // by finding id
+	endings  map[string]Outcome // of the findings in the stacks' histories, where they are not reported as they were
+	managed  map[string]bool    // what states hold; set only with unmanaged
+	subjects map[string]bool    // true where the object was checked in full
+	stacks   map[string]stackCoverage
+	across   bool // every check across stacks was made in full
+	// unmanaged and unmanagedGrants say what was looked for.
+	unmanaged, unmanagedGrants bool
 }
 
 type stackCoverage struct {
@@ -41,7 +42,11 @@ type stackCoverage struct {
 func (p *pass) coverage(r *Report) *coverage {
 	c := &coverage{
 		reported: map[string]Outcome{}, endings: map[string]Outcome{}, managed: p.managed, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
-		across: !p.options.SkipAcrossStacks && !p.options.narrowed() && len(p.acrossUnchecked) == 0 && p.blindSpot() == "", unmanaged: p.options.Unmanaged,
+		across:    !p.options.SkipAcrossStacks && !p.options.narrowed() && len(p.acrossUnchecked) == 0 && p.blindSpot() == "",
+		unmanaged: p.options.Unmanaged, unmanagedGrants: p.options.UnmanagedGrants,
+	}
+	for _, id := range p.adoptedGrants() {
+		c.endings[id] = Adopted
 	}
 	for _, it := range p.items {
 		if it.checked() {
@@ -92,13 +97,17 @@ func (r *Report) Outcome(earlier *Finding) Outcome {
 		return reported
 	case ending != "": // what is still reported under its id, if anything, is only a remark
 		return ending
-	case earlier.Kind == Unmanaged && c.managed[earlier.Resource]:
+	case earlier.Kind == Unmanaged && earlier.Field == "" && c.managed[earlier.Resource]:
 		return Adopted
-	case earlier.AcrossStacks && c.across && (c.unmanaged || earlier.Kind != Unmanaged):
+	case earlier.AcrossStacks && c.across && c.lookedFor(earlier):
 		return Cleared
 	default:
 		return c.bySubject(earlier)
 	}
+}
+
+func (c *coverage) lookedFor(f *Finding) bool {
+	return f.Kind != Unmanaged || f.Field == "" && c.unmanaged || f.Field != "" && c.unmanagedGrants
 }
 
 func (c *coverage) bySubject(earlier *Finding) Outcome {

@@ -36,12 +36,12 @@ func (p *pass) neighbourhoods() map[*contract.Provider][]string {
 	return near
 }
 
-// search looks for unmanaged resources with one set of credentials.
+// search looks for what is unmanaged with one set of credentials.
 type search struct {
-	provider *contract.Provider
-	near     []string
-	known    map[string]bool
-	found    strays
+	provider  *contract.Provider
+	resources *contract.Search
+	grants    *contract.GrantSearch
+	found     strays
 }
 
 type strays struct {
@@ -50,17 +50,33 @@ type strays struct {
 }
 
 func (s *search) run(cloud contract.Reader) (found strays, _ error) {
-	found.all, found.failures = cloud.Unmanaged(s.near, func(key string) bool { return s.known[key] })
+	found.all, found.failures = cloud.Unmanaged(s.resources, s.grants)
 	return found, nil
 }
 
 // planSearch also notes the lists that the searches need, which then serve the managed resources too.
 func (p *pass) planSearch() (searches []*search) {
-	if !p.options.Unmanaged || p.options.SkipAcrossStacks || p.options.narrowed() {
+	if !p.options.Unmanaged && !p.options.UnmanagedGrants || p.options.SkipAcrossStacks || p.options.narrowed() {
 		return nil
 	}
 	if blind := p.blindSpot(); blind != "" {
 		p.acrossUnchecked = []string{"unmanaged resources were not looked for, since " + blind}
+		return nil
+	}
+	resources, grants := p.resourceSearches(), p.grantSearches()
+	for _, s := range p.stacks {
+		if own := (&search{provider: s.provider, resources: resources[s.provider], grants: grants[s.provider]}); own.resources != nil || own.grants != nil {
+			p.sessions.expect(s.provider, func(cloud contract.Reader) { _, _ = own.run(cloud) })
+			searches = append(searches, own)
+		}
+		delete(resources, s.provider)
+		delete(grants, s.provider)
+	}
+	return searches
+}
+
+func (p *pass) resourceSearches() map[*contract.Provider]*contract.Search {
+	if !p.options.Unmanaged {
 		return nil
 	}
 	p.managed = p.unsupportedKeys()
@@ -69,13 +85,9 @@ func (p *pass) planSearch() (searches []*search) {
 	for _, it := range p.items {
 		known[it.id.Key] = known[it.id.Key] || !it.absent // a destroyed one that survives has its own finding
 	}
-	near := p.neighbourhoods()
-	for _, s := range p.stacks {
-		if own := (&search{provider: s.provider, near: near[s.provider], known: known}); own.near != nil {
-			p.sessions.expect(s.provider, func(cloud contract.Reader) { _, _ = own.run(cloud) })
-			searches = append(searches, own)
-		}
-		delete(near, s.provider)
+	searches := map[*contract.Provider]*contract.Search{}
+	for provider, near := range p.neighbourhoods() {
+		searches[provider] = &contract.Search{Near: near, Managed: func(key string) bool { return known[key] }}
 	}
 	return searches
 }
@@ -86,10 +98,11 @@ func (p *pass) findUnmanaged(ctx context.Context, searches []*search) {
 			s.found.failures = []error{err}
 		}
 	})
-	reported := map[string]bool{}
+	reported, explained := map[string]bool{}, p.widenedGrants()
 	for _, s := range searches {
 		for _, stray := range s.found.all {
-			if f := strayFinding(s.provider, stray); !reported[f.ID] {
+			f := strayFinding(s.provider, stray)
+			if !reported[f.ID] && !explained[policyGrant{stray.Resource, stray.Grant}] {
 				reported[f.ID], p.across = true, append(p.across, f)
 			}
 		}
@@ -102,12 +115,16 @@ func (p *pass) findUnmanaged(ctx context.Context, searches []*search) {
 
 func strayFinding(provider *contract.Provider, stray contract.Stray) *finding {
 	return &finding{
-		provider: provider,
+		provider: provider, policy: stray.Field != "",
 		evidence: &contract.Case{Situation: contract.Strayed, Object: &tf.Object{Type: stray.Type}, Resource: stray.Resource},
 		Finding: Finding{
-			ID: findingID(shortHash(stray.Resource), "", "unmanaged"), Kind: Unmanaged, Severity: severityOf(stray.Severity), Confidence: Confirmed,
-			Type: stray.Type, Resource: stray.Resource, Message: stray.Message, Owner: stray.Owner, Import: stray.Import,
-			Fix: &Fix{Console: stray.Console}, AcrossStacks: true,
+			ID: strayID(stray.Resource, stray.Field), Kind: Unmanaged, Severity: severityOf(stray.Severity), Confidence: Confirmed,
+			Type: stray.Type, Resource: stray.Resource, Field: stray.Field, Message: stray.Message, Owner: stray.Owner, Import: stray.Import,
+			Fix: (*Fix)(&stray.Fix), AcrossStacks: true,
 		},
 	}
+}
+
+func strayID(resource, field string) string {
+	return findingID(shortHash(resource), field, "unmanaged")
 }

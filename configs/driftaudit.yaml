@@ -32,7 +32,9 @@ ignore:
     kind: hazard
     reason: these machines are rebuilt every night
 
+all_types: true                       # every Google type, through the real provider
 unmanaged: true                       # also report what no state holds
+unmanaged_grants: true                # and the IAM grants that no state claims
 changed_by: true                      # needs logging.logEntries.list
 violation_severity: medium
 api:                                  # for each project

@@ -11,7 +11,7 @@ import (
 )
 
 // reading implements contract.Code.
-type reading struct{ tables tables }
+type reading struct{ tables *tables }
 
 // naming lists the arguments that say which resource is meant, whatever its type.
 var naming = []string{"project", "region", "zone", "location", "name", "account_id", "role_id"}

@@ -51,7 +51,7 @@ func TestTheCloudRunRoleHasEveryPermissionThatAProjectCanGive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for use, permissions := range permissionUses() {
+	for use, permissions := range permissionUses(false) {
 		for _, permission := range permissions {
 			aboveProjects := strings.HasPrefix(permission, "assuredworkloads.") || strings.HasPrefix(permission, "resourcemanager.folders.")
 			if !aboveProjects && !strings.Contains(string(role), `"`+permission+`"`) {
@@ -150,21 +150,31 @@ func excuses(info gcp.TypeInfo) []string {
 	return lines
 }
 
-func permissionUses() map[string][]string {
+// permissionUses gives those of the types that need --all-types, or of all the rest.
+func permissionUses(optIn bool) map[string][]string {
 	uses := map[string][]string{}
 	for _, info := range gcp.Types() {
 		name := info.Name
 		if parent, _, isIAM := strings.Cut(name, "_iam_"); isIAM && !strings.HasSuffix(name, "_custom_role") {
 			name = parent + "_iam_*"
 		}
-		uses["`"+name+"`"] = info.Permissions
+		if info.OptIn == optIn {
+			uses["`"+name+"`"] = info.Permissions
+		}
 	}
-	maps.Copy(uses, gcp.OtherPermissions())
+	if !optIn {
+		maps.Copy(uses, gcp.OtherPermissions())
+	}
 	return uses
 }
 
 func permissionTable() string {
-	table, uses := "\n| For | Permissions |\n|---|---|\n", permissionUses()
+	table, uses := "\n| For | Permissions |\n|---|---|\n", permissionUses(false)
+	for use, permissions := range permissionUses(true) {
+		if uses[use] == nil {
+			uses["with `--all-types`, "+use] = permissions
+		}
+	}
 	var rows []string
 	for _, use := range slices.Sorted(maps.Keys(uses)) {
 		rows = append(rows, fmt.Sprintf("| %s | %s |\n", use, codeList(uses[use])))
@@ -175,7 +185,7 @@ func permissionTable() string {
 // permissionList writes every permission once, as the shell would expand it.
 func permissionList() string {
 	verbs := map[string][]string{}
-	for _, permissions := range permissionUses() {
+	for _, permissions := range permissionUses(false) {
 		for _, permission := range permissions {
 			dot := strings.LastIndex(permission, ".")
 			verbs[permission[:dot]] = append(verbs[permission[:dot]], permission[dot+1:])

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/gcp"
 	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 )
 
@@ -111,24 +112,43 @@ func TestAFindingStandsWhereItsEffectCannotBeReadInFull(t *testing.T) {
 	audittest.Contains(t, report.Findings[0].Effect.Summary, "could not be listed")
 }
 
-func TestAVastNetworkFallsBackToEachRuleAlone(t *testing.T) {
-	s := estate(t, 1, 900, 1)
+func TestManyFindingsDoNotLowerTheSeverityOfOne(t *testing.T) {
+	s := estate(t, 1, 2000, 1)
 	for _, path := range s.Cloud.Paths() {
 		if strings.Contains(path, "/firewalls/") {
-			s.Cloud.Put(path, []byte(strings.Replace(string(s.Cloud.Get(path)), "10.3.0.0/24", "0.0.0.0/0", 1)))
+			s.EditLive(path, "priority", "999")
 		}
 	}
-	alone := 0
+	const ssh = `"network": "` + links + `global/networks/default", "sourceRanges": ["0.0.0.0/0"], "%s": [{"IPProtocol": "tcp", "ports": ["22"]}]}`
+	rules := strings.Replace(audittest.Firewalls, "acme-prod", "acme-p0", 1)
+	s.Cloud.Put(rules+"no-ssh", fmt.Appendf(nil, `{"name": "no-ssh", "priority": 1000, `+ssh, "denied"))
+	s.Cloud.Put(rules+"zz-ssh", fmt.Appendf(nil, `{"name": "zz-ssh", "priority": 100, `+ssh, "allowed"))
+	s.AddToState("google_compute_firewall", "zz", `{"project": "acme-p0", "name": "zz-ssh", "priority": 2000}`)
 	findings := s.Audit(audittest.StateOnly).Findings
-	for _, f := range findings {
-		if f.Severity != auditor.Critical {
-			t.Fatalf("got %+v", f)
-		}
-		alone += strings.Count(f.Effect.Summary, "by this rule alone")
+	if len(findings) != 2001 || findings[0].Severity != auditor.Critical || findings[1].Severity != auditor.Low {
+		t.Errorf("got %d findings, of which the worst are %+v", len(findings), findings[:2])
 	}
-	if len(findings) != 900 || alone == 0 || alone == len(findings) {
-		t.Errorf("%d of %d findings were weighed alone", alone, len(findings))
-	}
+}
+
+func TestWhatCannotBeWeighedKeepsTheWorstSeverity(t *testing.T) {
+	s := audittest.Case(t, "firewall-plan-superseded")
+	s.Connect = gcp.NewImpatient
+	s.EditState(rule, "source_ranges", `["0.0.0.0/0"]`)
+	s.EditLive("firewalls/web", "sourceRanges", `["0.0.0.0/0"]`, "priority", "100")
+	audittest.Expect(t, s.Audit(audittest.StateOnly), "low drift "+rule+" priority")
+	s.Intercept = failing("getEffectiveFirewalls", googleError(503, "backendError", "try again"))
+	report := s.Audit(audittest.StateOnly)
+	audittest.Expect(t, report, "critical drift "+rule+" priority")
+	audittest.Contains(t, report.Findings[0].Effect.Summary, "the most that it could do")
+}
+
+func TestAnIPv6RangeAffectsOnlyVMsThatHaveIPv6(t *testing.T) {
+	s := audittest.Case(t, "firewall-plan-superseded")
+	putVM(s, "single", "[]", "203.0.113.9")
+	putVM(s, "dual", "[]", "203.0.113.10")
+	s.EditLive("instances/dual", "networkInterfaces.0.stackType", `"IPV4_IPV6"`, "networkInterfaces.0.ipv6AccessConfigs", `[{"externalIpv6": "2600:1900::1"}]`)
+	s.EditLive("firewalls/web", "sourceRanges.-1", `"::/0"`)
+	audittest.Contains(t, s.Audit(audittest.StateOnly).Findings[0].Effect.Summary, "It affects the VM dual at 2600:1900::1, a public address.")
 }
 
 func TestAnotherRulesSensitiveRangeStaysOutOfTheEffect(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/driftaudit/driftaudit/gcp/internal/auditlog"
 	"github.com/driftaudit/driftaudit/gcp/internal/provider"
 	"github.com/driftaudit/driftaudit/gcp/internal/resource"
+	"github.com/driftaudit/driftaudit/gcp/internal/service/compute"
 	"github.com/driftaudit/driftaudit/internal/fields"
 )
 
@@ -59,6 +60,7 @@ type TypeInfo struct {
 	Missing     fields.Severity
 	Coverage    []fields.Coverage
 	Omitted     fields.Omissions
+	OptIn       bool
 }
 
 // Types describes the audited types, by name.
@@ -66,7 +68,7 @@ func Types() []TypeInfo {
 	var all []TypeInfo
 	for _, name := range slices.Sorted(maps.Keys(everyTable())) {
 		d := everyTable()[name]
-		all = append(all, TypeInfo{d.Name, d.Keys, permissionsOf(d.Access...), d.Missing, d.Coverage(), d.Omitted})
+		all = append(all, TypeInfo{d.Name, d.Keys, permissionsOf(d.Access...), d.Missing, d.Coverage(), d.Omitted, d.OptIn})
 	}
 	return all
 }
@@ -74,9 +76,10 @@ func Types() []TypeInfo {
 // OtherPermissions are those that no type declares, by what needs them.
 func OtherPermissions() map[string][]string {
 	return map[string][]string{
-		"a project that is given by its number": permissionsOf(resource.Projects.Access),
-		"a firewall finding's effect":           {"compute.firewalls.list", "compute.instances.list"},
-		"`changed_by`":                          permissionsOf(auditlog.Access),
+		"a project that is given by its number":               permissionsOf(resource.Projects.Access),
+		"a finding's effect on traffic":                       {"compute.firewalls.list", "compute.instances.list"},
+		"firewall policies in that effect, if you grant them": permissionsOf(compute.EffectivePolicies.Access, compute.RegionalPolicies.Access),
+		"`changed_by`": permissionsOf(auditlog.Access),
 	}
 }
 

@@ -49,18 +49,12 @@ func (o Options) caller() (*api.Caller, error) {
 }
 
 func newCloud(caller *api.Caller, allTypes bool, providerDeadline time.Duration) *auditor.Cloud {
-	audited := tables{allTypes: allTypes}
+	audited := &tables{allTypes: allTypes}
 	return &auditor.Cloud{Sealed: tf.Seal(&contract.Provider{
-		Type: func(name string) *contract.Type {
-			if table := audited.find(name); table != nil {
-				return &table.Type
-			}
-			return nil
-		},
-		Code: reading{audited}, AllTypes: allTypes,
+		Type: audited.typeOf, Code: reading{audited}, AllTypes: allTypes,
 		Open: func() contract.Session {
 			client := caller.Open()
-			return &session{tables{allTypes, provider.NewHost(client, providerDeadline)}, &read.Answers{Client: client}}
+			return &session{&tables{allTypes: allTypes, host: provider.NewHost(client, providerDeadline)}, &read.Answers{Client: client}}
 		},
 	})}
 }

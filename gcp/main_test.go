@@ -4,9 +4,12 @@ import (
 	"flag"
 	"os"
 	"testing"
+
+	"github.com/driftaudit/driftaudit/internal/dev/toyprovider"
 )
 
 func TestMain(m *testing.M) {
+	toyprovider.ServeIfAsked()
 	_ = flag.Set("rapid.seed", "20261225") // the command line can still override it
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())

@@ -8,7 +8,9 @@ import (
 	"github.com/driftaudit/driftaudit/gcp/internal/service/assuredworkloads"
 	"github.com/driftaudit/driftaudit/gcp/internal/service/compute"
 	"github.com/driftaudit/driftaudit/gcp/internal/service/iam"
+	"github.com/driftaudit/driftaudit/gcp/internal/service/policies"
 	"github.com/driftaudit/driftaudit/gcp/internal/service/resourcemanager"
+	"github.com/driftaudit/driftaudit/internal/contract"
 )
 
 // services lists the tables of each of Google's services.
@@ -16,6 +18,7 @@ var services = []func() []*resource.Table{
 	assuredworkloads.Types,
 	compute.Types,
 	iam.Types,
+	policies.Types,
 	resourcemanager.Types,
 }
 
@@ -33,16 +36,27 @@ var everyTable = sync.OnceValue(func() map[string]*resource.Table {
 type tables struct {
 	allTypes bool
 	host     *provider.Host // nil outside a session
+	made     sync.Map       // the provider's, by type
 }
 
 // find returns nil for a type that is not audited.
-func (t tables) find(resourceType string) *resource.Table {
-	switch table := everyTable()[resourceType]; {
-	case table != nil && (t.allTypes || !table.OptIn):
+func (t *tables) find(resourceType string) *resource.Table {
+	if table := everyTable()[resourceType]; table != nil && (t.allTypes || !table.OptIn) {
 		return table
-	case t.allTypes && provider.Reads(resourceType):
-		return t.host.Table(resourceType)
-	default:
+	}
+	table, known := t.made.Load(resourceType)
+	if !known && (!t.allTypes || !provider.Reads(resourceType)) {
 		return nil
 	}
+	if !known {
+		table, _ = t.made.LoadOrStore(resourceType, t.host.Table(resourceType))
+	}
+	return table.(*resource.Table)
+}
+
+func (t *tables) typeOf(resourceType string) *contract.Type {
+	if table := t.find(resourceType); table != nil {
+		return &table.Type
+	}
+	return nil
 }

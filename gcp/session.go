@@ -16,7 +16,7 @@ import (
 
 // session implements contract.Session.
 type session struct {
-	tables  tables
+	tables  *tables
 	answers *read.Answers
 }
 
@@ -34,7 +34,7 @@ func (s *session) LastChanges(ctx context.Context, targets []contract.Target) (m
 
 // reader implements contract.Reader.
 type reader struct {
-	tables tables
+	tables *tables
 	view   *read.Session
 }
 
@@ -50,20 +50,24 @@ func (r reader) Remains(resourceType string, id contract.Identity, values value.
 	return r.tables.find(resourceType).Remains(r.view, id, values)
 }
 
-func (r reader) Diagnose(c *contract.Case, subject *fields.Subject) (*contract.Cause, *contract.Fix) {
-	return r.tables.find(c.Object.Type).Diagnose(r.view, resource.Trouble{Case: c, Subject: subject})
+func (r reader) Diagnose(c *contract.Case) (*contract.Cause, *contract.Fix) {
+	return r.tables.find(c.Object.Type).Diagnose(r.view, resource.Trouble{Case: c})
 }
 
-func (r reader) Unmanaged(near []string, managed func(key string) bool) ([]contract.Stray, []error) {
-	found := &resource.Sweep{Session: r.view, Near: near, Managed: managed}
+func (r reader) Unmanaged(resources *contract.Search, grants *contract.GrantSearch) ([]contract.Stray, []error) {
+	found := &resource.Haul{Session: r.view}
 	for _, name := range slices.Sorted(maps.Keys(everyTable())) {
-		if table := r.tables.find(name); table != nil && table.Unmanaged != nil {
-			table.Unmanaged(found)
+		switch table := r.tables.find(name); {
+		case table == nil:
+		case table.Unmanaged != nil && resources != nil:
+			table.Unmanaged(&resource.Sweep{Haul: found, Search: resources})
+		case table.UnmanagedGrants != nil && grants != nil:
+			table.UnmanagedGrants(&resource.GrantSweep{Haul: found, GrantSearch: grants})
 		}
 	}
 	return found.Strays, found.Failures
 }
 
-func (r reader) Effects(cases []*contract.Case, near []string, secret map[string]bool) []*contract.GradedEffect {
-	return reach.Effects(r.view, cases, near, secret)
+func (r reader) Effects(ctx context.Context, cases []*contract.Case, around *contract.Surroundings) []*contract.GradedEffect {
+	return reach.Effects(ctx, r.view, cases, around)
 }

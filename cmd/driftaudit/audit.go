@@ -14,14 +14,15 @@ import (
 // auditFlags says what to audit, and how.
 type auditFlags struct {
 	stackFlags
-	plan        string
-	changedOnly bool
-	settle      time.Duration
-	allTypes    bool
-	unmanaged   bool
-	changedBy   bool
-	endpoint    string
-	alerts      alertFlags
+	plan            string
+	changedOnly     bool
+	settle          time.Duration
+	allTypes        bool
+	unmanaged       bool
+	unmanagedGrants bool
+	changedBy       bool
+	endpoint        string
+	alerts          alertFlags
 }
 
 func newAuditCommand() *cobra.Command {
@@ -73,6 +74,7 @@ Exit codes:
 	flags.DurationVar(&audit.settle, "settle", 0, "read again until the findings clear, for up to this `DURATION`")
 	flags.BoolVar(&audit.allTypes, "all-types", false, "audit every Google type, through the real provider")
 	flags.BoolVar(&audit.unmanaged, "unmanaged", false, "also report what is in the cloud and in no state")
+	flags.BoolVar(&audit.unmanagedGrants, "unmanaged-grants", false, "also report the IAM grants that no state claims")
 	flags.BoolVar(&audit.changedBy, "changed-by", false, "look up who last changed each resource that has a finding")
 	reporting.add(cmd)
 	audit.alerts.add(cmd)
@@ -107,7 +109,10 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 	for name, setting := range map[string]struct {
 		configured *bool
 		given      bool
-	}{"all-types": {&cfg.AllTypes, f.allTypes}, "unmanaged": {&cfg.Unmanaged, f.unmanaged}, "changed-by": {&cfg.ChangedBy, f.changedBy}} {
+	}{
+		"all-types": {&cfg.AllTypes, f.allTypes}, "changed-by": {&cfg.ChangedBy, f.changedBy},
+		"unmanaged": {&cfg.Unmanaged, f.unmanaged}, "unmanaged-grants": {&cfg.UnmanagedGrants, f.unmanagedGrants},
+	} {
 		if cmd.Flags().Changed(name) {
 			*setting.configured = setting.given
 		}

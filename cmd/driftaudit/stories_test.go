@@ -18,12 +18,14 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/driftaudit/driftaudit/internal/dev/toyprovider"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
 )
 
 const recordedCases = "../../testdata/cases"
 
 func TestMain(m *testing.M) {
+	toyprovider.ServeIfAsked()
 	testscript.Main(m, map[string]func(){
 		"driftaudit":       main,
 		"driftaudit-panic": crashingMain(func() { panic("in another goroutine") }),

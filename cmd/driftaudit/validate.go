@@ -11,6 +11,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/output"
 	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/tf/plugin"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -21,16 +22,21 @@ func newValidateCommand() *cobra.Command {
 		Long: `Validate finds unknown, mistyped and conflicting arguments in the backend or cloud
 block of each Terraform folder, which terraform validate lets through. With
 --config it checks that file, and the folders and variable files that it names.
-With neither, it checks the current folder.
+With neither, it checks the current folder. It also says which provider would read
+each stack with --all-types.
 
 It needs no credentials and no network, and exits 1 if it finds a problem.`,
 		Example: `  driftaudit validate infra/network infra/apps
   driftaudit validate --config driftaudit.yaml`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			var problems, checked []string
+			var problems, checked, providers []string
+			for _, dir := range dirs {
+				providers = append(providers, providersOf(dir, dir, false)...)
+			}
 			if cmd.Flags().Changed("config") {
-				var configured []string
-				configured, problems = validateConfig(configFile)
+				var configured, used []string
+				configured, used, problems = validateConfig(configFile)
+				providers = append(providers, used...)
 				checked, dirs = []string{configFile}, append(dirs, configured...)
 			} else if len(dirs) == 0 {
 				dirs = []string{"."}
@@ -40,6 +46,9 @@ It needs no credentials and no network, and exits 1 if it finds a problem.`,
 				for _, problem := range backend.Validate(dir) {
 					problems = append(problems, problem.String())
 				}
+			}
+			for _, line := range providers {
+				fmt.Fprintln(cmd.OutOrStdout(), output.Printable(line))
 			}
 			for _, problem := range problems {
 				fmt.Fprintln(cmd.ErrOrStderr(), output.PrintableLines(problem))
@@ -55,13 +64,16 @@ It needs no credentials and no network, and exits 1 if it finds a problem.`,
 	return cmd
 }
 
-// validateConfig returns the folders that a configuration names, and its own problems.
-func validateConfig(path string) (dirs, problems []string) {
+// validateConfig returns the folders that a configuration names, the providers that it would use, and its own problems.
+func validateConfig(path string) (dirs, providers, problems []string) {
 	cfg, err := config.Load(path)
 	if err != nil {
-		return nil, []string{err.Error()}
+		return nil, nil, []string{err.Error()}
 	}
 	for _, stack := range cfg.Stacks {
+		if cfg.AllTypes {
+			providers = append(providers, providersOf(stack.Name, stack.Dir, true)...)
+		}
 		if stack.Dir != "" {
 			dirs = append(dirs, stack.Dir)
 			// Code that cannot be read is reported with its folder.
@@ -78,5 +90,17 @@ func validateConfig(path string) (dirs, problems []string) {
 			problems = append(problems, fmt.Sprintf("%s: stack %s: %v", path, stack.Name, err))
 		}
 	}
-	return dirs, problems
+	return dirs, providers, problems
+}
+
+// providersOf takes a missing provider for no problem, since only the state shows whether one is needed.
+func providersOf(stack, dir string, sayMissing bool) (lines []string) {
+	for _, name := range []string{"google", "google-beta"} {
+		if found, err := plugin.Find(plugin.Wish{Name: name, Dir: dir}); err == nil {
+			lines = append(lines, fmt.Sprintf("%s: all types would be read by %s, in %s", stack, found, found.Path))
+		} else if sayMissing && name == "google" {
+			lines = append(lines, stack+": "+err.Error())
+		}
+	}
+	return lines
 }

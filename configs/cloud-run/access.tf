@@ -26,6 +26,8 @@ resource "google_project_iam_custom_role" "auditor" {
     "compute.instances.list",
     "compute.machineTypes.get",
     "compute.networks.get",
+    "compute.networks.getEffectiveFirewalls",
+    "compute.networks.getRegionEffectiveFirewalls",
     "compute.networks.list",
     "compute.projects.get",
     "compute.subnetworks.get",

@@ -52,7 +52,7 @@ func (s *Service) recall(ctx context.Context, options auditor.Options) *recollec
 	globs := s.globs()
 	newcomers := s.newcomers(options.Stacks, keys)
 	// Only a record says whose it is, so one of no current stack is read if the run might answer for it.
-	mindsStrays := s.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, s.selects) || options.Unmanaged && len(globs) > 0
+	mindsStrays := s.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, s.selects) || s.config.NeedsEveryState() && len(globs) > 0
 	keys = slices.DeleteFunc(keys, func(key string) bool {
 		if name, current := names[key]; current {
 			return before.records[name] == nil
@@ -130,7 +130,7 @@ func (s *Service) accountFor(record *history.Record, globs []string, before *rec
 	case glob >= 0 && record.Retired.IsZero() && !s.config.Retired.Match(name):
 		selected := s.selects(globs[glob]) && !before.options.ChangedOnly
 		// What the lost state held would pass for unmanaged, so that check needs it even where it is not selected.
-		if selected || before.options.Unmanaged {
+		if selected || s.config.NeedsEveryState() {
 			before.options.Stacks = append(before.options.Stacks, vanished(name, globs[glob], !selected, before.options.Stacks))
 		}
 		if selected && s.options.Shard.Owns(name) {

@@ -26,6 +26,8 @@ type Config struct {
 	AllTypes bool `yaml:"all_types,omitempty"`
 	// Also report instances, firewall rules and workloads that no state holds.
 	Unmanaged bool `yaml:"unmanaged,omitempty"`
+	// Also report the IAM grants that no state claims.
+	UnmanagedGrants bool `yaml:"unmanaged_grants,omitempty"`
 	// Look up each finding's last change in Cloud Audit Logs.
 	ChangedBy bool `yaml:"changed_by,omitempty"`
 	// The severity of unresolved Assured Workloads violations. The default is info.
@@ -51,6 +53,9 @@ type Config struct {
 	// A proxy in front of serve authenticates visitors, so the status page needs no token.
 	AuthProxy bool `yaml:"auth_proxy,omitempty"`
 }
+
+// NeedsEveryState reports a search for what no state holds.
+func (c *Config) NeedsEveryState() bool { return c.Unmanaged || c.UnmanagedGrants }
 
 // Stack is one Terraform state, or a glob of them. It needs state, dir or both.
 type Stack struct {

@@ -68,14 +68,12 @@ type Reader interface {
 	Inspect(resourceType string, id Identity, subject *fields.Subject, visitor fields.Visitor) (Inspection, error)
 	// Remains reports whether a resource is in the cloud and, of an IAM resource, which of its grants are.
 	Remains(resourceType string, id Identity, values value.Value) (bool, []Grant, error)
-	// Unmanaged lists what the projects and locations of the given resources hold beyond what is managed.
-	Unmanaged(near []string, managed func(key string) bool) ([]Stray, []error)
-
+	// Unmanaged lists the resources and the grants that no state holds. Either search may be nil.
+	Unmanaged(*Search, *GrantSearch) ([]Stray, []error)
 	// Diagnose gives a known cause, if one fits, and the fix.
-	Diagnose(*Case, *fields.Subject) (*Cause, *Fix)
-	// Effects gives each case's effect on traffic, or nil. near bounds the search for VMs, and
-	// secret names the rules whose values must not be shown.
-	Effects(cases []*Case, near []string, secret map[string]bool) []*GradedEffect
+	Diagnose(*Case) (*Cause, *Fix)
+	// Effects gives each case's effect on traffic, or nil. Once ctx ends, it gives the worst that each could have.
+	Effects(ctx context.Context, cases []*Case, around *Surroundings) []*GradedEffect
 }
 
 // Identity is what a Terraform resource stands for in the cloud.
@@ -84,7 +82,9 @@ type Identity struct {
 	Key      string // the same only for Terraform resources that manage the same thing
 	// HangsOn holds the keys of resources whose replacement loses this one.
 	HangsOn []string
-	Claim   *Claim // set for IAM resources
+	Claim   *Claim // set for the IAM resources that give grants
+	// InPolicy marks a part of Resource's IAM policy.
+	InPolicy bool
 	// Alias is another key by which others know it. Several resources may share one.
 	Alias string
 	// Origin is set by the auditor, for a type that is read ByProvider.
@@ -137,15 +137,6 @@ type Note struct {
 	AboutChange bool
 }
 
-// Stray is a live resource that no state holds.
-type Stray struct {
-	Type, Resource  string
-	Severity        fields.Severity
-	Message         string
-	Owner           string
-	Import, Console string
-}
-
 // Situation is what a Case is about.
 type Situation int
 
@@ -180,6 +171,8 @@ type Case struct {
 	Resource  string
 	Claim     *Claim
 	Field     string
+	Path      []string // of Field, for a difference in one
+	Subject   *fields.Subject
 	// Of a resource that is Gone, Want is its state. Of a Widened grant, Extra holds the members.
 	fields.Difference
 	Disruption fields.Disruption
@@ -194,6 +187,17 @@ type Case struct {
 type GradedEffect struct {
 	Effect
 	Severity fields.Severity
+	// OnlyRaises is set where the change matters for more than traffic.
+	OnlyRaises bool
+}
+
+// Surroundings is what an effect is weighed in.
+type Surroundings struct {
+	// Near holds the resources whose projects are searched for VMs. Narrow says that it leaves some audited ones out.
+	Near   []string
+	Narrow bool
+	// Secret names the resources whose values must not be shown.
+	Secret map[string]bool
 }
 
 // Target is a resource, or its IAM policy.

@@ -7,16 +7,16 @@ type Effect = EffectOf[Traffic, Instance]
 
 // EffectOf lets package auditor declare its own Effect, of its own types, with these fields.
 type EffectOf[T, I any] struct {
-	Summary      string    `json:"summary"` // one or two sentences that cover the rest
-	NewlyAllowed []T `json:"newly_allowed,omitempty"`
-	NewlyBlocked []T `json:"newly_blocked,omitempty"`
+	Summary      string `json:"summary"` // one or two sentences that cover the rest
+	NewlyAllowed []T    `json:"newly_allowed,omitempty"`
+	NewlyBlocked []T    `json:"newly_blocked,omitempty"`
 	// Instances are the first of the InstanceCount live VMs that it reaches, public ones first.
 	Instances     []I `json:"instances,omitempty"`
-	InstanceCount int        `json:"instance_count"`
+	InstanceCount int `json:"instance_count"`
 }
 
 // Traffic is every connection from one of Sources to one of Destinations on one of Ports.
-// Each end is a range, "tag:NAME", "serviceAccount:EMAIL" or "every VM".
+// Each end is a range, "tag:NAME", "serviceAccount:EMAIL", "every VM" or the name of one.
 type Traffic struct {
 	Sources      []string `json:"sources"`
 	Destinations []string `json:"destinations"`

@@ -3,6 +3,8 @@ package fakegcp
 import (
 	"fmt"
 	"hash/crc32"
+	"net/http"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,9 +19,16 @@ var policyService = service{`.*:[gs]etIamPolicy`, func(c *Cloud, r call) (object
 	return c.policy(r.resource()+":getIamPolicy", r), nil
 }}
 
+var bucketPolicyService = service{`storage/v1/b/[^/]+/iam`, func(c *Cloud, r call) (object, *Error) {
+	if c.world[path.Dir(r.path)] == nil {
+		return nil, &Error{http.StatusNotFound, "notFound", "The specified bucket does not exist."}
+	}
+	return c.policy(r.path, r), nil
+}}
+
 var (
 	tunnelPath    = regexp.MustCompile(`^v1/(projects/[^/]+)/iap_tunnel/(zones/.+)$`)
-	ownParentPath = regexp.MustCompile(`^v1/(folders/|projects/[^/]+/serviceAccounts/)`)
+	ownParentPath = regexp.MustCompile(`^v1/(folders/|projects/[^/]+/(serviceAccounts|topics|subscriptions|secrets)/)`)
 )
 
 // policyParent is the path of the resource without which there is no policy, or "" where the fake does not keep that.

@@ -18,7 +18,10 @@ type service struct {
 }
 
 // services are tried in order. A path that none of them has is answered with what is stored under it.
-var services = []service{computeService, policyService, loggingService, accountService, roleService, permissionService, managerService, workloadService}
+var services = []service{
+	policyPartService, effectiveFirewallService, computeService, policyService, bucketPolicyService, listService,
+	loggingService, accountService, roleService, permissionService, managerService, workloadService,
+}
 
 var servicePaths = func() (all []*regexp.Regexp) {
 	for _, s := range services {
@@ -70,7 +73,7 @@ func notImitated(r call) *Error {
 
 var verbSuffix = regexp.MustCompile(`:([a-z][A-Za-z]+)$`)
 
-// canonical gives the one path under which an answer is stored: v1 for the APIs that have several versions, and the project's id.
+// canonical gives the one path under which an answer is stored: one version for the APIs that have several versions, and the project's id.
 func (c *Cloud) canonical(r call) call {
 	if rest, isCompute := strings.CutPrefix(r.path, "compute/"); isCompute {
 		_, rest, _ = strings.Cut(rest, "/")
@@ -86,6 +89,9 @@ func (c *Cloud) canonical(r call) call {
 	}
 	if r.version = parts[0]; len(parts) > 1 && (r.version == "v3" || parts[1] == "folders") {
 		parts[0] = "v1"
+	}
+	if len(parts) == 7 && parts[3] == "locations" && (parts[5] == "services" || parts[5] == "jobs") { // Cloud Run's versions share a policy
+		parts[0] = "v2"
 	}
 	if len(parts) > 2 && parts[1] == "projects" {
 		if _, domain, isAccount := strings.Cut(parts[len(parts)-1], "@"); isAccount && parts[2] == "-" {

@@ -71,6 +71,8 @@ type Subject struct {
 	Code                 *tf.Declared
 	// Intent is what the code asks for, with what it leaves out filled in. It is absent without the code.
 	Intent value.Value
+	// Live is set by the inspection of a type that the provider reads.
+	Live value.Value
 
 	// Managed reports whether a resource in any state holds the identity with this key.
 	Managed func(key string) bool

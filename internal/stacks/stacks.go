@@ -79,7 +79,7 @@ func (s *Set) Prepare(ctx context.Context) (auditor.Options, error) {
 	group.SetLimit(parallelOpens)
 	for i, e := range s.entries {
 		wanted := len(s.options.Select) == 0 || slices.ContainsFunc(s.options.Select, e.mayHold)
-		if wanted || s.config.Unmanaged {
+		if wanted || s.config.NeedsEveryState() {
 			group.Go(func() error {
 				opened[i] = e.open(ctx, s.options.Select, wanted)
 				return ctx.Err()
@@ -93,7 +93,7 @@ func (s *Set) Prepare(ctx context.Context) (auditor.Options, error) {
 	if err := s.checkNames(stacks); err != nil {
 		return auditor.Options{}, err
 	}
-	if !s.config.Unmanaged {
+	if !s.config.NeedsEveryState() {
 		stacks = slices.DeleteFunc(stacks, func(stack auditor.Stack) bool { return stack.Background })
 	}
 	if err := s.addPlan(ctx, stacks); err != nil {
@@ -101,7 +101,7 @@ func (s *Set) Prepare(ctx context.Context) (auditor.Options, error) {
 	}
 	return auditor.Options{
 		Stacks: stacks, Ignore: s.config.IgnoreRules(), Partial: len(s.options.Select) > 0,
-		Unmanaged: s.config.Unmanaged, ChangedBy: s.config.ChangedBy, ViolationSeverity: s.config.ViolationSeverity,
+		Unmanaged: s.config.Unmanaged, UnmanagedGrants: s.config.UnmanagedGrants, ChangedBy: s.config.ChangedBy, ViolationSeverity: s.config.ViolationSeverity,
 	}, nil
 }
 

@@ -74,6 +74,18 @@ func SaysGone(err error, name string) bool {
 	return NotFound(err) && errors.As(err, &answer) && strings.Contains(answer.Message, names.Last(name, 2))
 }
 
+// SaysNotFound reports a 404 in Google's own form, and not a proxy's.
+func SaysNotFound(err error) bool {
+	answer, answered := errors.AsType[*googleapi.Error](err)
+	return answered && answer.Code == http.StatusNotFound && answer.Message != ""
+}
+
+// Refused reports an answer that will be the same next time, as opposed to a timeout or an outage.
+func Refused(err error) bool {
+	answer, answered := errors.AsType[*googleapi.Error](err)
+	return answered && !rateLimited(err) && !retry.Passing(answer.Code)
+}
+
 // Access is what a read requires.
 type Access struct {
 	API         string // as in API.googleapis.com

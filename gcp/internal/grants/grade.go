@@ -52,7 +52,7 @@ func gradeExtraGrant(member, role, projectNumber string) fields.Severity {
 		return fields.Info
 	case member == "allUsers" || member == "allAuthenticatedUsers":
 		return fields.Critical
-	case projectNumber != "" && isServiceAgent(member, role, projectNumber):
+	case projectNumber != "" && isServiceAgent(member, role, "projects/"+projectNumber):
 		return fields.Info
 	case role == "": // more is logged
 		return fields.Low
@@ -61,15 +61,6 @@ func gradeExtraGrant(member, role, projectNumber string) fields.Severity {
 	default:
 		return fields.High
 	}
-}
-
-// isServiceAgent recognises the grants that Google adds when an API is enabled. Anyone can give an
-// account such a name, so the role must be an agent's too.
-func isServiceAgent(member, role, projectNumber string) bool {
-	name, domain, _ := strings.Cut(strings.TrimPrefix(member, "serviceAccount:"), "@")
-	agentsRole := strings.HasPrefix(role, "roles/") && strings.HasSuffix(strings.ToLower(role), "serviceagent")
-	return name == "service-"+projectNumber && strings.HasSuffix(domain, ".gserviceaccount.com") && agentsRole ||
-		name == projectNumber && domain == "cloudservices.gserviceaccount.com" && (agentsRole || role == "roles/editor")
 }
 
 // lossHint points at a live member that may be the lost one under another name.

@@ -9,20 +9,36 @@ import (
 	"github.com/driftaudit/driftaudit/gcp/internal/api"
 	"github.com/driftaudit/driftaudit/gcp/internal/names"
 	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
 // Parent is a kind of resource that has a policy.
 type Parent struct {
 	Prefix string // of the types' names
+	// Name is the form of the name under which the policy is read. Each {part} is an argument of the types.
+	// Where there is a *, or Whole is set, the last argument is given the whole name.
+	Name  string
+	Whole bool
+	// ImportID gives the parent's part of a grant's id for an import, if that is not its name.
+	ImportID func(name string) string
+	// Keys and Locate are for arguments that Name does not describe well enough.
 	Keys   []string
-	// Locate gives the name under which the policy is read.
 	Locate func(*read.Session, value.Value) (string, error)
+
 	// Policy is the request that reads it, with {name} for that name. One that has no query asks for version 3 in its body:
 	// below that version, conditions vanish and roles are renamed.
 	Policy     string
 	Permission string
 	OptIn      bool
+	// Numerous marks a kind of which only those with a grant in some state are searched for unmanaged ones.
+	Numerous bool
+	// Twin marks a second set of types for the policies of another Parent, which is the one that searches them.
+	Twin bool
+	// AuditConfig adds the type _iam_audit_config.
+	AuditConfig bool
+	// Defaults, if set, lists the grants that Google makes with the resource.
+	Defaults func(s *read.Session, name string) ([]contract.Grant, error)
 
 	// Owner gives the key of the resource that the policy dies with, if that is not the name itself.
 	Owner func(name string) string
@@ -30,8 +46,10 @@ type Parent struct {
 	Gone func(s *read.Session, name string) (bool, error)
 
 	Console func(name string) string
-	// Gcloud makes a command on the policy. It is nil where gcloud has none that takes a condition.
-	Gcloud func(name, verb string, flags ...string) string
+	// Gcloud is the group of gcloud commands for the policy, if there is one, and then the flags that the parts of Name fill in.
+	Gcloud string
+	// Unconditional marks commands that know conditions only in their alpha form. The usual form would mangle a policy that has any.
+	Unconditional bool
 
 	policies *read.Collection[policy]
 }
@@ -50,6 +68,8 @@ func (p *Parent) collection() *read.Collection[policy] {
 			switch {
 			case name == "projects/"+names.Project(name) && api.SaysGone(err, name): // a wrong name and a missing permission look the same
 				return nil, errors.New("the project was not found")
+			case p.OptIn && api.SaysNotFound(err): // in these APIs' words, which need not name the resource
+				return nil, nil
 			case err != nil:
 				return nil, err
 			}

@@ -3,6 +3,7 @@ package grants
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,8 +14,26 @@ import (
 type policy struct {
 	// members maps a role with its condition to its members, by their canonical form.
 	members map[string]map[string]string
-	// auditing has an entry for each kind of audit log that is on, and for each member exempt from one.
-	auditing []string
+	// conditions holds them as they are written, by the same key.
+	conditions map[string]condition
+	// auditing has, for each service, an entry for each kind of audit log that is on, and for each member exempt from one.
+	auditing map[string][]string
+}
+
+type condition struct{ Title, Description, Expression string }
+
+func (c condition) arguments() [][2]string {
+	return slices.DeleteFunc([][2]string{{"title", c.Title}, {"description", c.Description}, {"expression", c.Expression}}, func(pair [2]string) bool { return pair[1] == "" })
+}
+
+const exemptFrom = grantSeparator + "exempt from "
+
+func auditEntries(service, logType string, exempt []string) []string {
+	entries := []string{logType + " audit logs of " + service}
+	for _, member := range exempt {
+		entries = append(entries, canonicalMember(member)+exemptFrom+entries[0])
+	}
+	return entries
 }
 
 func parsePolicy(text []byte) (*policy, error) {
@@ -22,7 +41,7 @@ func parsePolicy(text []byte) (*policy, error) {
 		Bindings []struct {
 			Role      string
 			Members   []string
-			Condition struct{ Title, Expression string }
+			Condition condition
 		}
 		AuditConfigs []struct {
 			Service         string
@@ -35,14 +54,14 @@ func parsePolicy(text []byte) (*policy, error) {
 	if len(text) > 0 && json.Unmarshal(text, &wire) != nil {
 		return nil, errors.New("the policy is not valid JSON")
 	}
-	p := &policy{members: map[string]map[string]string{}}
+	p := &policy{members: map[string]map[string]string{}, conditions: map[string]condition{}, auditing: map[string][]string{}}
 	for _, binding := range wire.Bindings {
 		if strings.Contains(binding.Role, "_withcond_") {
 			return nil, errors.New("the policy came without its conditions")
 		}
 		role := conditionalRole(binding.Role, binding.Condition.Title, binding.Condition.Expression)
 		if p.members[role] == nil {
-			p.members[role] = map[string]string{}
+			p.members[role], p.conditions[role] = map[string]string{}, binding.Condition
 		}
 		for _, member := range binding.Members {
 			p.members[role][canonicalMember(member)] = member
@@ -50,11 +69,7 @@ func parsePolicy(text []byte) (*policy, error) {
 	}
 	for _, config := range wire.AuditConfigs {
 		for _, log := range config.AuditLogConfigs {
-			logs := log.LogType + " audit logs of " + config.Service
-			p.auditing = append(p.auditing, logs)
-			for _, member := range log.ExemptedMembers {
-				p.auditing = append(p.auditing, canonicalMember(member)+grantSeparator+"exempt from "+logs)
-			}
+			p.auditing[config.Service] = append(p.auditing[config.Service], auditEntries(config.Service, log.LogType, log.ExemptedMembers)...)
 		}
 	}
 	return p, nil
@@ -105,7 +120,7 @@ const grantSeparator = " as "
 
 // entries writes each grant as "MEMBER as ROLE", beside the audit settings.
 func (p *policy) entries() []string {
-	all := slices.Clone(p.auditing)
+	all := slices.Concat(slices.Collect(maps.Values(p.auditing))...)
 	for _, grant := range p.grants() {
 		all = append(all, grant.Member+grantSeparator+grant.Role)
 	}

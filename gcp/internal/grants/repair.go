@@ -1,6 +1,7 @@
 package grants
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,10 @@ var grantFaults = []resource.KnownFault{{Fits: func(t resource.Trouble) bool { r
 	Summary:    "A VM's grants die with it. They refer to it by name, which did not change, so the plan left them alone.",
 	Issue:      resource.ProviderIssues + "5727",
 	Workaround: "A second apply cures it. To prevent it, give the grant a replace_triggered_by on the VM's instance_id.",
+}}, {Fits: func(t resource.Trouble) bool { return t.ParentReplaced && strings.Contains(t.Resource, "/buckets/") }, Cause: contract.Cause{
+	Summary:    "A bucket's grants die with it. They refer to it by name, which did not change, so the plan left them alone.",
+	Issue:      "https://github.com/terraform-google-modules/terraform-google-cloud-storage/issues/430",
+	Workaround: "A second apply cures it. To prevent it, give the grant a replace_triggered_by on the bucket.",
 }}}
 
 // maxGrantCommands keeps a chain of commands short enough to read.
@@ -24,7 +29,7 @@ const maxGrantCommands = 5
 
 // repair adds and removes grants that have no condition.
 func (p *Parent) repair(s *read.Session, t resource.Trouble) resource.Repair {
-	if p.Gcloud == nil || t.Sensitive || t.Claim.Role == "" {
+	if p.Gcloud == "" || t.Sensitive || t.Claim.Role == "" {
 		return resource.Repair{}
 	}
 	role, extra, lacking := t.Claim.Role, t.Extra, t.Lacking
@@ -40,30 +45,46 @@ func (p *Parent) repair(s *read.Session, t resource.Trouble) resource.Repair {
 		return resource.Repair{}
 	}
 	held, _ := p.policies.Find(s, t.Resource)
+	held = api.OrEmpty(held)
 	var commands []string
 	for _, member := range extra {
-		commands = append(commands, p.grantCommand(t.Resource, "remove", api.OrEmpty(held).members[role][canonicalMember(member)], role))
+		commands = append(commands, p.grantCommand(t.Resource, "remove", held.members[role][canonicalMember(member)], role, held))
 	}
 	for _, member := range lacking {
-		commands = append(commands, p.grantCommand(t.Resource, "add", member, role))
+		commands = append(commands, p.grantCommand(t.Resource, "add", member, role, held))
 	}
 	return resource.Repair{Command: resource.Chain(commands...)}
 }
 
-func (p *Parent) grantCommand(name, verb, member, role string) string {
-	return p.Gcloud(name, verb+"-iam-policy-binding", "--member="+member, "--role="+role)
-}
-
-// Gcloud makes the commands of a group such as "compute instances". location names the flag for the resource's zone or region, if it has one.
-func Gcloud(group, location string) func(name, verb string, flags ...string) string {
-	return func(name, verb string, flags ...string) string {
-		words := slices.Concat([]string{"gcloud"}, strings.Fields(group), []string{verb, names.Short(name)})
-		if names.Segment(name, 0) == "projects" && names.Segment(name, 2) != "" && names.Project(name) != "-" {
-			words = append(words, "--project="+names.Project(name))
-		}
-		if location != "" {
-			words = append(words, location+"="+names.Segment(name, 3))
-		}
-		return shellescape.QuoteCommand(slices.Concat(words, flags, []string{"--condition=None"}))
+// grantCommand takes a role with its condition, as policy.members has it.
+func (p *Parent) grantCommand(name, verb, member, role string, held *policy) string {
+	group, _, _ := strings.Cut(p.Gcloud, " --")
+	subject, conditional := names.Short(name), !p.Unconditional
+	flags := strings.Fields(strings.TrimPrefix(p.Gcloud, group))
+	if p.Unconditional && slices.ContainsFunc(slices.Collect(maps.Values(held.conditions)), func(c condition) bool { return c.Expression != "" }) {
+		group, conditional = "alpha "+group, true
 	}
+	if name == names.Bucket(subject) {
+		subject = "gs://" + subject
+	}
+	words := slices.Concat([]string{"gcloud"}, strings.Fields(group), []string{verb + "-iam-policy-binding", subject})
+	if project := names.Project(name); names.Segment(name, 0) == "projects" && names.Segment(name, 2) != "" && project != "-" && project != "_" {
+		words = append(words, "--project="+project)
+	}
+	for i, flag := range flags {
+		words = append(words, flag+"="+names.Segment(name, 3+2*i))
+	}
+	bare, _, _ := strings.Cut(role, " ")
+	words = append(words, "--member="+member, "--role="+bare)
+	switch condition := held.conditions[role]; {
+	case condition.Expression != "":
+		var settings []string
+		for _, pair := range condition.arguments() {
+			settings = append(settings, pair[0]+"="+pair[1])
+		}
+		words = append(words, resource.ListFlag("condition", settings...))
+	case conditional:
+		words = append(words, "--condition=None")
+	}
+	return shellescape.QuoteCommand(words)
 }

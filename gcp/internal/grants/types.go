@@ -30,9 +30,14 @@ type form struct {
 	row    fields.Row[*claimed]
 }
 
-// Types returns the parent's three tables.
+// Types returns the parent's tables.
 func (p Parent) Types() []*resource.Table {
-	p.policies = p.collection()
+	if p.policies = p.collection(); p.Locate == nil {
+		p.Locate = p.locate
+	}
+	if p.Keys == nil {
+		p.Keys = p.arguments()
+	}
 	forms := []form{
 		{"_iam_member", []string{"role", "condition", "member"}, claimMember,
 			fields.Of("member", fields.High, heldMember).As(fields.Spelled("member", canonicalMember)).Grade(gradeMember)},
@@ -46,12 +51,18 @@ func (p Parent) Types() []*resource.Table {
 	for _, form := range forms {
 		all = append(all, p.typeFor(form).Table())
 	}
+	if !p.Twin {
+		all[0].UnmanagedGrants = p.sweep
+	}
+	if p.AuditConfig {
+		all = append(all, p.auditConfigType().Table())
+	}
 	return all
 }
 
 func (p *Parent) typeFor(form form) *resource.Type[claimed] {
 	return &resource.Type[claimed]{
-		Name: p.Prefix + form.suffix, Keys: slices.Concat(p.Keys, form.keys),
+		Name: p.Prefix + form.suffix, Keys: slices.Concat(p.Keys, form.keys), Needs: []string{"id"},
 		Identify: func(s *read.Session, values value.Value) (contract.Identity, error) {
 			name, err := p.Locate(s, values)
 			claim, claimErr := form.claim(values)
@@ -59,7 +70,7 @@ func (p *Parent) typeFor(form form) *resource.Type[claimed] {
 				return contract.Identity{}, err
 			}
 			claim.Policy = name
-			id := contract.Identity{Resource: name, Key: name + form.suffix + " " + claim.Role, HangsOn: []string{p.owner(name)}, Claim: claim}
+			id := contract.Identity{Resource: name, Key: name + form.suffix + " " + claim.Role, HangsOn: []string{p.owner(name)}, Claim: claim, InPolicy: true}
 			for _, grant := range claim.Grants {
 				if email, ok := strings.CutPrefix(grant.Member, "serviceAccount:"); ok {
 					id.HangsOn = append(id.HangsOn, names.AccountKey(email))

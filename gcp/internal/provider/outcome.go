@@ -93,7 +93,7 @@ func (o *outcome) upgrade(ctx context.Context, q question, process *plugin.Proce
 	case version > o.shape.Version:
 		return nil, errors.New("its state is from a newer provider than the one that was found")
 	}
-	packed, err := process.Upgrade(ctx, q.resourceType, version, attributes.JSON())
+	packed, err := process.Upgrade(ctx, q.resourceType, version, placed(o.shape, attributes).JSON())
 	if err == nil {
 		o.state.written, err = o.shape.Unpack(packed)
 	}
@@ -110,9 +110,9 @@ func (o *outcome) plan(ctx context.Context, process *plugin.Process, live plugin
 	if v != &o.code && same(o.shape, proposed, o.live) { // only the code leaves out what has a default
 		return o.live, nil
 	}
-	for _, name := range []string{"project", "region", "zone"} { // the provider's block would supply them
-		if own := o.live.Get(name); own.Set() && config.Get(name).Empty() && proposed.Get(name).Set() {
-			config = config.With(name, own)
+	for name := range places { // the provider's block would supply them
+		if own := o.live.Get(name); own.Set() && config.Get(name).Empty() {
+			config, proposed = config.With(name, own), proposed.With(name, own)
 		}
 	}
 	packedConfig, err := o.shape.Pack(config)

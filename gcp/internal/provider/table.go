@@ -95,7 +95,7 @@ func identify(resourceType string, values value.Value) (contract.Identity, error
 }
 
 func inspect(resourceType string, o *outcome, q *resource.Inquiry) contract.Inspection {
-	q.Reader, q.Unsupported = o.reader, o.readsNothing
+	q.Reader, q.Unsupported, q.Live = o.reader, o.readsNothing, o.live
 	switch {
 	case o.readsNothing:
 		return q.Inspection

@@ -34,6 +34,9 @@ func (s *Session) lack() error {
 	return errUnfetched
 }
 
+// Void reports that the work lacks an answer, and will be done again. It is only for sparing long computations.
+func (s *Session) Void() bool { return s.lacked }
+
 // Try runs work on the answers so far, and reports whether it had all that it asked for.
 // If not, whatever it made is void: call Fetch, and try again.
 func (a *Answers) Try(work func(*Session)) bool {

@@ -25,6 +25,7 @@ const (
 // Collection is one kind of thing that can be read.
 type Collection[T any] struct {
 	What   string // "firewall rules"
+	Kind   string // "firewalls", as in its names; only for one that is searched for unmanaged resources
 	Access api.Access
 	Get    func(ctx context.Context, c *api.Client, name string) (*T, error)
 	// List, if there is one, covers every name with the same parent. The default Parent is the project.

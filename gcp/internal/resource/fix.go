@@ -12,11 +12,8 @@ import (
 // ProviderIssues is followed by the number of an issue.
 const ProviderIssues = "https://github.com/hashicorp/terraform-provider-google/issues/"
 
-// Trouble is the evidence behind a finding, with what Terraform's files say of its resource.
-type Trouble struct {
-	*contract.Case
-	Subject *fields.Subject
-}
+// Trouble is the evidence behind a finding.
+type Trouble struct{ *contract.Case }
 
 // MismatchIn reports an apply that did not do what was asked of the field.
 func (t Trouble) MismatchIn(field string) bool {

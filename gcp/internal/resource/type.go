@@ -58,6 +58,8 @@ type Table struct {
 	Omitted   fields.Omissions
 	Coverage  func() []fields.Coverage
 	Unmanaged func(*Sweep)
+	// UnmanagedGrants is set for one of each IAM parent's types.
+	UnmanagedGrants func(*GrantSweep)
 
 	// Audits reports whether a top-level argument identifies the resource, or is in the table.
 	Audits func(argument string) bool

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,20 +14,45 @@ import (
 	"github.com/driftaudit/driftaudit/internal/tf"
 )
 
-// Sweep collects what no state holds.
-type Sweep struct {
-	Session *read.Session
-	// Near holds the names of the managed resources, which say where to look.
-	Near    []string
-	Managed func(key string) bool
-
+// Haul is what a search has found.
+type Haul struct {
+	Session  *read.Session
 	Strays   []contract.Stray
 	Failures []error
 }
 
+// Sweep collects the resources that no state holds.
+type Sweep struct {
+	*Haul
+	*contract.Search
+}
+
+// GrantSweep collects the grants that no state claims.
+type GrantSweep struct {
+	*Haul
+	*contract.GrantSearch
+}
+
+// candidates lists a parent or, in a search for only some names, gets those that it has.
+func candidates[T any](found *Sweep, c *read.Collection[T], parent string) (listed map[string]*T, err error) {
+	if found.Only == nil {
+		return c.All(found.Session, parent)
+	}
+	listed = map[string]*T{}
+	for _, name := range found.Only {
+		if strings.HasPrefix(name, parent+"/") && names.First(names.Last(name, 2), 1) == c.Kind && !found.Managed(name) {
+			item, failure := c.Find(found.Session, name)
+			if err = cmp.Or(err, failure); item != nil {
+				listed[name] = item
+			}
+		}
+	}
+	return listed, err
+}
+
 // SweepFor adds what a parent holds beyond what is managed. describe gives each its type, severity, message and owner.
 func SweepFor[T any](found *Sweep, c *read.Collection[T], parent string, console func(string) string, describe func(*T) contract.Stray) error {
-	listed, err := c.All(found.Session, parent)
+	listed, err := candidates(found, c, parent)
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		if found.Managed(name) {
 			continue
@@ -35,7 +61,7 @@ func SweepFor[T any](found *Sweep, c *read.Collection[T], parent string, console
 		if stray.Owner != "" {
 			stray.Severity, stray.Message = fields.Info, "it is in no state, and belongs to "+stray.Owner
 		}
-		stray.Resource, stray.Console = name, console(name)
+		stray.Resource, stray.Fix.Console = name, console(name)
 		stray.Import = fmt.Sprintf("import {\n  to = %s.%s\n  id = %s\n}", stray.Type, TerraformName(names.Short(name)), tf.Quote(name))
 		found.Strays = append(found.Strays, stray)
 	}
@@ -43,7 +69,7 @@ func SweepFor[T any](found *Sweep, c *read.Collection[T], parent string, console
 }
 
 // Fail notes a place that could not be searched, unless err is nil.
-func (s *Sweep) Fail(err error) {
+func (s *Haul) Fail(err error) {
 	if err != nil {
 		s.Failures = append(s.Failures, err)
 	}

@@ -55,7 +55,9 @@ type Scene struct {
 	Intercept func(http.ResponseWriter, *http.Request) bool
 	// Connect makes the client. The default is gcp.New.
 	Connect func(gcp.Options) (*auditor.Cloud, error)
-	Options auditor.Options
+	// AllTypes needs the real provider. Load sets it where the case does.
+	AllTypes bool
+	Options  auditor.Options
 	// Inputs, if set, are declared for the code.
 	Inputs *statefile.Inputs
 	// Memory is given to each audit, and replaced by what it returns if Remember is set.
@@ -85,6 +87,9 @@ func Load(t testing.TB, dir string) *Scene {
 	s := &Scene{Dir: dir, Connect: gcp.New, Record: history.Record{Stack: "main"}, t: t}
 	s.State = must(t, os.ReadFile)(filepath.Join(dir, "terraform.tfstate"))
 	s.Plan, _ = os.ReadFile(filepath.Join(dir, "plan.json")) // not every case has one
+	if expected, _ := os.ReadFile(filepath.Join(dir, "expected.json")); gjson.GetBytes(expected, `flags.#(=="--all-types")`).Exists() {
+		s.AllTypes = tofutest.Plugins(t) != ""
+	}
 	var err error
 	if s.Cloud, err = fakegcp.New(must(t, os.ReadFile)(filepath.Join(dir, "live.json"))); err != nil {
 		t.Fatal(err)
@@ -239,7 +244,7 @@ func (s *Scene) Snapshot() (restore func()) {
 func (s *Scene) Stack(mode Mode) auditor.Stack {
 	s.t.Helper()
 	stack := auditor.Stack{Name: "main", Memory: s.Memory, Load: Loader(s.State)}
-	stack.Cloud = must(s.t, s.Connect)(gcp.Options{Endpoint: s.URL, AccessToken: "fake", RequestsPerSecond: 1e6})
+	stack.Cloud = must(s.t, s.Connect)(gcp.Options{Endpoint: s.URL, AccessToken: "fake", RequestsPerSecond: 1e6, AllTypes: s.AllTypes})
 	var err error
 	if mode&WithPlan != 0 {
 		if stack.Plan, err = statefile.ReadPlan(bytes.NewReader(s.Plan)); err != nil {

@@ -20,12 +20,18 @@ type estate struct {
 	resources, projects, stacks int
 	otherVMs                    int // in the cloud, and in no state
 	withCode, withTofu          bool
+	topics                      bool // it holds only Pub/Sub topics, which have no table
+	network                     bool // it holds only the rules of one busy network, of which some have changed
 }
 
 func (e estate) String() string {
 	switch {
 	case e.otherVMs > 0:
 		return fmt.Sprintf("%d resources, in a project of %d VMs", e.resources, e.vms()+e.otherVMs)
+	case e.network:
+		return fmt.Sprintf("%d rules in one network, %d of them changed, and %d VMs", e.resources, changedRules, networkVMs)
+	case e.topics:
+		return fmt.Sprintf("%d resources that the provider reads, %d projects", e.resources, e.projects)
 	case e.stacks > 1:
 		return fmt.Sprintf("%d resources, %d projects, %d stacks", e.resources, e.projects, e.stacks)
 	default:
@@ -60,6 +66,12 @@ type stateResource struct {
 
 // generate writes the states to dir, with live.json as a case has it, and returns the cloud.
 func (e estate) generate(cases, dir string) (*fakegcp.Cloud, error) {
+	if e.topics {
+		return e.generateTopics(cases, dir)
+	}
+	if e.network {
+		return e.generateNetwork(dir)
+	}
 	vm, vmErr := readOriginal(filepath.Join(cases, "vm-account-kept"), "google_compute_instance", "app")
 	rule, ruleErr := readOriginal(filepath.Join(cases, "firewall-stays-open-to-world"), "google_compute_firewall", "web")
 	if err := errors.Join(vmErr, ruleErr, os.MkdirAll(dir, 0o755)); err != nil {
@@ -73,17 +85,7 @@ func (e estate) generate(cases, dir string) (*fakegcp.Cloud, error) {
 				resources[1].Instances = append(resources[1].Instances, rule.instance(i, e.projects))
 			}
 		}
-		state, err := json.MarshalIndent(struct {
-			Version   int             `json:"version"`
-			Terraform string          `json:"terraform_version"`
-			Serial    int             `json:"serial"`
-			Lineage   string          `json:"lineage"`
-			Resources []stateResource `json:"resources"`
-		}{4, "1.5.7", 1, fmt.Sprint("bench-", stack), resources}, "", "  ")
-		if err != nil {
-			return nil, err
-		}
-		if err := os.WriteFile(filepath.Join(dir, e.stateFile(stack)), state, 0o644); err != nil {
+		if err := e.writeState(dir, stack, resources); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +127,7 @@ func readOriginal(dir, resourceType, name string) (original, error) {
 	return original{
 		resource: stateResource{Mode: "managed", Type: resourceType, Name: name, Provider: recorded.Get("provider").Str},
 		state:    untag.Replace(members(recorded.Get("instances.0"), func(key string) bool { return key != "dependencies" })),
-		answers:  untag.Replace(members(gjson.GetBytes(live, "@ugly"), func(path string) bool { return strings.HasSuffix(path, "/"+name) })),
+		answers:  untag.Replace(members(gjson.GetBytes(live, "@ugly"), func(path string) bool { return strings.HasSuffix(path, "/"+name) && !strings.HasPrefix(path, "sql/") })),
 	}, nil
 }
 
@@ -197,4 +199,18 @@ resource "google_compute_firewall" "web" {
   }
 }
 `, e.projects, e.vms(), e.rules()), 0o644)
+}
+
+func (e estate) writeState(dir string, stack int, resources []stateResource) error {
+	state, err := json.MarshalIndent(struct {
+		Version   int             `json:"version"`
+		Terraform string          `json:"terraform_version"`
+		Serial    int             `json:"serial"`
+		Lineage   string          `json:"lineage"`
+		Resources []stateResource `json:"resources"`
+	}{4, "1.5.7", 1, fmt.Sprint("bench-", stack), resources}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, e.stateFile(stack)), state, 0o644)
 }

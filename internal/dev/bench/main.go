@@ -21,6 +21,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,8 @@ var rows = map[string][]estate{
 	"2": {{resources: 2_000, projects: 10, stacks: 1, withCode: true}, {resources: 20_000, projects: 100, stacks: 1, withCode: true}},
 	"3": {{resources: 100_000, projects: 500, stacks: 200}},
 	"4": {{resources: 3, projects: 1, stacks: 1, otherVMs: 19_998}},
+	"5": {{resources: 1_000, projects: 50, stacks: 1, withCode: true, withTofu: true, topics: true}},
+	"6": {{resources: 2_000, projects: 1, stacks: 1, network: true}},
 }
 
 type bench struct {
@@ -47,7 +50,7 @@ type bench struct {
 func main() {
 	launchIfAsked()
 	var b bench
-	flag.StringVar(&b.rows, "rows", "1,2,3,4", "the rows to measure: 1 is 1,000 resources, 2 is 2,000 and 20,000, 3 is 100,000, 4 is 3 among 20,000 VMs")
+	flag.StringVar(&b.rows, "rows", "1,2,3,4,5,6", "the rows to measure, as docs/performance.md numbers them")
 	flag.StringVar(&b.binary, "binary", "", "measure the driftaudit at this `path`, instead of building one")
 	flag.StringVar(&b.dir, "keep", "", "keep the binary and the estates in this `folder`")
 	flag.BoolVar(&b.serve, "serve", false, "after measuring an estate, print the command that audits it, and serve it until interrupted")
@@ -66,7 +69,7 @@ func (b *bench) run() (err error) {
 	defer stop()
 	for row := range strings.SplitSeq(b.rows, ",") {
 		if rows[row] == nil || b.runs < 1 {
-			return errors.New("-rows takes 1 to 4, with commas, and -runs at least 1")
+			return errors.New("-rows takes the numbers of rows, with commas, and -runs at least 1")
 		}
 	}
 	if b.dir == "" {
@@ -106,7 +109,7 @@ func (b *bench) build(ctx context.Context) (err error) {
 }
 
 func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (result, error) {
-	dir := filepath.Join(b.dir, fmt.Sprint(e.resources))
+	dir := filepath.Join(b.dir, strings.NewReplacer(" ", "-", ",", "").Replace(e.String()))
 	cloud, err := e.generate("testdata/cases", dir)
 	if err != nil {
 		return result{}, err
@@ -114,9 +117,10 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 	cloud.Latency = b.latency
 	server := httptest.NewServer(cloud)
 	defer server.Close()
-	site := site{cloud, dir, fakegcp.Environment(server.URL)}
+	site := site{cloud, dir, append(fakegcp.Environment(server.URL), "DRIFTAUDIT_PROVIDER_DIR="+os.Getenv("DRIFTAUDIT_PROVIDER_DIR"))}
 
-	audit := []string{b.binary, "audit", "--endpoint", server.URL, "--format", "json", "--state", filepath.Join(dir, e.stateSource())}
+	audit := []string{b.binary, "audit", "--endpoint", server.URL, "--format", "json", fmt.Sprint("--fail-on=", map[bool]string{false: "low", true: "never"}[e.network]),
+		fmt.Sprint("--all-types=", e.topics), "--state", filepath.Join(dir, e.stateSource())}
 	if e.withCode {
 		audit = append(audit[:len(audit)-2], "--dir", dir)
 	}
@@ -127,6 +131,9 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 		}
 		if described := gjson.GetBytes(report, "stacks.0.code.with_intent").Int(); e.withCode && described != int64(e.resources) {
 			return fmt.Errorf("the code gave intent for %d resources", described)
+		}
+		if e.network {
+			return verifyWeighedInFull(report)
 		}
 		return nil
 	}
@@ -167,14 +174,18 @@ func (b *bench) measureTofu(ctx context.Context, e estate, s site, ours result) 
 	if _, _, err := s.runOnce(ctx, []string{tofu, "init", "-no-color", "-plugin-dir=" + plugins}); err != nil {
 		return err
 	}
-	theirs, err := s.measure(ctx, []string{tofu, "plan", "-no-color"}, b.tofuRuns, func(log []byte) error {
+	plan := []string{"plan"}
+	if e.topics {
+		plan = append(plan, "-refresh-only")
+	}
+	theirs, err := s.measure(ctx, slices.Concat([]string{tofu}, plan, []string{"-no-color"}), b.tofuRuns, func(log []byte) error {
 		if text := string(log); strings.Count(text, "Refreshing state") != e.resources || strings.Contains(text, "has been deleted") {
 			return fmt.Errorf("tofu did not find every resource:\n%s", text[max(len(text)-2000, 0):])
 		}
 		return nil
 	})
 	if err == nil {
-		theirs.print(e, "tofu plan", ours, "driftaudit")
+		theirs.print(e, "tofu "+strings.Join(plan, " "), ours, "driftaudit")
 	}
 	return err
 }

@@ -46,7 +46,7 @@ func workloadHost(location string) string { return location + "-assuredworkloads
 // unspecified. So it only lists which workloads exist, which a get cannot tell from a denial,
 // and their fields are read through google.golang.org/api, whose enums are strings.
 var workloadLists = &read.Collection[workloadSummary]{
-	What: "workloads", Access: api.Needs("assuredworkloads", "assuredworkloads.workload.list"), Parent: path.Dir, ListOnly: true,
+	What: "workloads", Kind: "workloads", Access: api.Needs("assuredworkloads", "assuredworkloads.workload.list"), Parent: path.Dir, ListOnly: true,
 	List: func(ctx context.Context, c *api.Client, parent, token string) (api.Page[workloadSummary], error) {
 		client, err := workloadlist.NewRESTClient(ctx, c.Options("https://"+workloadHost(names.Segment(parent, 3)))...)
 		if err != nil {

@@ -28,7 +28,7 @@ func firewallName(f *firewall) string { return f.Name }
 
 // Firewalls reads VPC firewall rules.
 var Firewalls = &read.Collection[firewall]{
-	What: "firewall rules", Access: getAndList("firewalls"),
+	What: "firewall rules", Kind: "firewalls", Access: getAndList("firewalls"),
 	Get: func(ctx context.Context, c *api.Client, name string) (*firewall, error) {
 		rule, err := client(c).Firewalls.Get(names.Project(name), names.Short(name)).Context(ctx).Do()
 		return api.Named(rule, err, firewallName)
@@ -44,7 +44,7 @@ var Firewalls = &read.Collection[firewall]{
 	},
 }
 
-// The fields that shape traffic are graded again by their effect, in effect.go.
+// The fields that shape traffic are graded again by their effect, in package reach.
 func firewallType() *resource.Type[firewall] {
 	return &resource.Type[firewall]{
 		Name: FirewallType, Keys: []string{"project", "name", "self_link"}, Identify: resource.ByName(names.Global, "firewalls"),
@@ -108,7 +108,8 @@ func wantedSourceRanges(rule value.Value) value.Value {
 	return ranges
 }
 
-func serviceEntries(protocol string, ports []string) []string {
+// ServiceEntries writes a protocol and its ports as entries such as tcp:80.
+func ServiceEntries(protocol string, ports []string) []string {
 	if len(ports) == 0 {
 		return []string{protocol}
 	}
@@ -122,7 +123,7 @@ func serviceEntries(protocol string, ports []string) []string {
 // Allowed lists what a rule allows, as entries such as tcp:80.
 func Allowed(f *firewall) (entries []string) {
 	for _, entry := range f.Allowed {
-		entries = append(entries, serviceEntries(entry.IPProtocol, entry.Ports)...)
+		entries = append(entries, ServiceEntries(entry.IPProtocol, entry.Ports)...)
 	}
 	return entries
 }
@@ -130,7 +131,7 @@ func Allowed(f *firewall) (entries []string) {
 // Denied is Allowed for a rule that denies.
 func Denied(f *firewall) (entries []string) {
 	for _, entry := range f.Denied {
-		entries = append(entries, serviceEntries(entry.IPProtocol, entry.Ports)...)
+		entries = append(entries, ServiceEntries(entry.IPProtocol, entry.Ports)...)
 	}
 	return entries
 }
@@ -142,7 +143,7 @@ func FlattenServices(blocks value.Value) value.Value {
 	}
 	var entries []string
 	for _, block := range blocks.Members() {
-		entries = append(entries, serviceEntries(block.Value.Get("protocol").Text(), block.Value.Get("ports").Texts())...)
+		entries = append(entries, ServiceEntries(block.Value.Get("protocol").Text(), block.Value.Get("ports").Texts())...)
 	}
 	return value.Strings(entries)
 }

@@ -14,26 +14,26 @@ import (
 const policyQuery = "/getIamPolicy?optionsRequestedPolicyVersion=3"
 
 var instanceGrants = grants.Parent{
-	Prefix: "google_compute_instance", Keys: []string{"project", "zone", "instance_name"},
+	Prefix: "google_compute_instance", Name: "projects/{project}/zones/{zone}/instances/{instance_name}", Numerous: true,
 	Locate: func(s *read.Session, v value.Value) (string, error) {
 		return resource.Locate(s, v, names.Zonal, "instances", "instance_name")
 	},
 	Policy: "GET compute.googleapis.com/compute/v1/{name}" + policyQuery, Permission: "compute.instances.getIamPolicy",
-	Console: instanceConsole, Gcloud: grants.Gcloud("compute instances", "--zone"),
+	Console: instanceConsole, Gcloud: "compute instances --zone",
 }
 
 var subnetworkGrants = grants.Parent{
-	Prefix: "google_compute_subnetwork", Keys: []string{"project", "region", "subnetwork"},
+	Prefix: "google_compute_subnetwork", Name: "projects/{project}/regions/{region}/subnetworks/{subnetwork}", Numerous: true,
 	Locate: func(s *read.Session, v value.Value) (string, error) {
 		return resource.Locate(s, v, names.Regional, "subnetworks", "subnetwork")
 	},
 	Policy: "GET compute.googleapis.com/compute/v1/{name}" + policyQuery, Permission: "compute.subnetworks.getIamPolicy",
-	Console: subnetworkConsole,
+	Console: subnetworkConsole, Gcloud: "compute networks subnets --region", Unconditional: true,
 }
 
 // tunnelGrants are IAP's, but they hang on a VM.
 var tunnelGrants = grants.Parent{
-	Prefix: "google_iap_tunnel_instance", Keys: []string{"project", "zone", "instance"},
+	Prefix: "google_iap_tunnel_instance", Name: "projects/{project}/iap_tunnel/zones/{zone}/instances/{instance}", Numerous: true,
 	Locate: func(s *read.Session, v value.Value) (string, error) {
 		instance, err := resource.Locate(s, v, names.Zonal, "instances", "instance")
 		return strings.Replace(instance, "/zones/", "/iap_tunnel/zones/", 1), err

@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,7 +34,7 @@ func instanceName(i *compute.Instance) string { return i.Name }
 
 // Instances reads VMs.
 var Instances = &read.Collection[compute.Instance]{
-	What: "instances", Access: getAndList("instances"),
+	What: "instances", Kind: "instances", Access: getAndList("instances"),
 	Get: func(ctx context.Context, c *api.Client, name string) (*compute.Instance, error) {
 		instance, err := client(c).Instances.Get(names.Project(name), names.Segment(name, 3), names.Short(name)).Fields(instanceMask).Context(ctx).Do()
 		return api.Named(instance, err, instanceName)
@@ -186,14 +185,4 @@ func removedAccelerators(s *fields.Subject, v *vm) []fields.Ask {
 		return nil
 	}
 	return []fields.Ask{{Path: []string{"guest_accelerator"}, Value: value.List(), Source: "the code asks for no accelerator", Caveat: caveat}}
-}
-
-// PublicAddress returns "" for a VM that has none at present.
-func PublicAddress(n *nic) string {
-	for _, access := range slices.Concat(n.AccessConfigs, n.Ipv6AccessConfigs) {
-		if found := cmp.Or(access.NatIP, access.ExternalIpv6); found != "" {
-			return found
-		}
-	}
-	return ""
 }

@@ -68,7 +68,7 @@ func serviceAccountType() *resource.Type[iam.ServiceAccount] {
 var accountConsole = resource.Console("iam-admin/serviceaccounts")
 
 var accountGrants = grants.Parent{
-	Prefix: "google_service_account", Keys: []string{"service_account_id"}, Locate: locateAccountPolicy,
+	Prefix: "google_service_account", Name: "projects/*/serviceAccounts/{service_account_id}", Locate: locateAccountPolicy,
 	Policy: "POST iam.googleapis.com/v1/{name}:getIamPolicy?options.requestedPolicyVersion=3", Permission: "iam.serviceAccounts.getIamPolicy",
 	Owner: func(name string) string { return names.AccountKey(names.Short(name)) },
 	Gone: func(s *read.Session, name string) (bool, error) {
@@ -77,7 +77,7 @@ var accountGrants = grants.Parent{
 		}
 		return serviceAccounts.Gone(s, name)
 	},
-	Console: accountConsole, Gcloud: grants.Gcloud("iam service-accounts", ""),
+	Console: accountConsole, Gcloud: "iam service-accounts",
 }
 
 // locateAccountPolicy prefers the project in the email, since under project "-" a missing account is a denial.

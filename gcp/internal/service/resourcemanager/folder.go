@@ -65,7 +65,6 @@ func folderType() *resource.Type[folder] {
 }
 
 var folderGrants = grants.Parent{
-	Prefix: "google_folder", Keys: []string{"folder"},
-	Locate: func(_ *read.Session, v value.Value) (string, error) { return locateFolder(v.Get("folder")) },
-	Policy: policyRequest, Permission: "resourcemanager.folders.getIamPolicy", Console: console, Gcloud: grants.Gcloud("resource-manager folders", ""),
+	Prefix: "google_folder", Name: "folders/{folder}", Whole: true, AuditConfig: true,
+	Policy: policyRequest, Permission: "resourcemanager.folders.getIamPolicy", Console: console, Gcloud: "resource-manager folders",
 }

@@ -1,0 +1,153 @@
+package gcp_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/gcp"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
+	"github.com/driftaudit/driftaudit/internal/dev/toyprovider"
+	"github.com/driftaudit/driftaudit/internal/tf/plugin"
+	"github.com/driftaudit/driftaudit/internal/tf/value"
+)
+
+// toys is a scene with one toy of each name, as state has it, and with the toy provider installed.
+func toys(t *testing.T, names ...string) (s *scene, program string) {
+	t.Helper()
+	plugins := t.TempDir()
+	t.Setenv("DRIFTAUDIT_PROVIDER_DIR", plugins)
+	s = audittest.Case(t, "firewall-plan-superseded")
+	s.AllTypes = true
+	for _, name := range names {
+		s.AddToState("google_toy", name, fmt.Sprintf(`{"id": "toys/%s", "name": %[1]q, "size": "small"}`, name))
+		s.Cloud.Put("v1/toys/"+name, []byte(`{"size": "small"}`))
+	}
+	return s, filepath.Join(toyprovider.Install(t, plugins, "7.0.0"), "terraform-provider-google")
+}
+
+func TestACrashCostsOnlyTheResourceThatCausedIt(t *testing.T) {
+	s, _ := toys(t, "a", "crashes", "b", "c", "d")
+	s.Cloud.Put("v1/toys/b", []byte(`{"size": "large"}`))
+	s.Cloud.Delete("v1/toys/c")
+	report := s.Audit(audittest.StateOnly)
+	audittest.Expect(t, report, "unchecked google_toy.crashes", "medium drift google_toy.b size", "high missing google_toy.c")
+	audittest.Contains(t, report.Unchecked[0].Reason, "crashes")
+	if report.Summary.ByProvider["google 7.0.0"] != 4 || report.Summary.ByTable != 1 {
+		t.Errorf("got %+v", report.Summary)
+	}
+}
+
+func TestAReadThatHangsMeetsItsDeadline(t *testing.T) {
+	s, _ := toys(t, "a", "hangs")
+	s.Connect = func(o gcp.Options) (*auditor.Cloud, error) { return gcp.NewWithProviderDeadline(o, 3*time.Second) }
+	report := s.Audit(audittest.StateOnly)
+	audittest.Expect(t, report, "unchecked google_toy.hangs")
+	audittest.Contains(t, report.Unchecked[0].Reason, "did not answer in time")
+}
+
+func TestAFailedHandshakeLeavesTheTablesChecked(t *testing.T) {
+	s, program := toys(t, "a")
+	if err := errors.Join(os.Remove(program), os.WriteFile(program, []byte("#!/bin/sh\necho hello\n"), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	report := s.Audit(audittest.StateOnly)
+	audittest.Expect(t, report, "unchecked google_toy.a")
+	audittest.Contains(t, report.Unchecked[0].Reason, "handshake")
+	s.EditStateFile(s.Block("google_toy.a"), "")
+	audittest.Expect(t, s.Audit(audittest.StateOnly)) // nothing needs the provider, so it is not started
+}
+
+func TestOnlyARealAnswerMakesAResourceCheckedOrMissing(t *testing.T) {
+	s, _ := toys(t, "denied", "reads-nothing", "deletes")
+	s.Intercept = failing("toys/denied", denial)
+	report := s.Audit(audittest.StateOnly)
+	audittest.Expect(t, report, "unchecked google_toy.denied", "unchecked google_toy.deletes")
+	if report.Summary.Unsupported["google_toy"] != 1 || slices.Contains(s.Cloud.TakeRequests(), "DELETE v1/toys/deletes") {
+		t.Errorf("got %+v", report.Summary)
+	}
+}
+
+func TestTheProviderGetsNoSecretAndEndsWithTheRun(t *testing.T) {
+	s, _ := toys(t, "a")
+	t.Setenv("SLACK_WEBHOOK_URL", "canary")
+	asked := make(chan url.Values, 100)
+	s.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Has("pid") && r.Header.Get("Authorization") == "Bearer fake" {
+			asked <- r.URL.Query()
+		}
+		return false
+	}
+	for range 3 {
+		audittest.Expect(t, s.Audit(audittest.StateOnly))
+		query := <-asked
+		if _, err := os.Stat("/proc/" + query.Get("pid")); err == nil || strings.Contains(query.Encode(), "canary") || len(asked) > 0 {
+			t.Fatalf("still running: %t; asked %d more times; %v", err == nil, len(asked), query)
+		}
+	}
+}
+
+func TestAMissingProviderIsNamedWithTheCommandThatGetsIt(t *testing.T) {
+	s, _ := toys(t, "a")
+	for _, name := range []string{"DRIFTAUDIT_PROVIDER_DIR", "TF_PLUGIN_CACHE_DIR", "XDG_DATA_HOME", "HOME"} {
+		t.Setenv(name, t.TempDir())
+	}
+	report := s.Audit(audittest.StateOnly)
+	audittest.Expect(t, report, "unchecked google_toy.a")
+	audittest.Contains(t, report.Unchecked[0].Reason, "terraform providers mirror")
+}
+
+// madeUp gives every text of a resource a value, so that its read gets as far as a call.
+func madeUp(resourceType string, shape *plugin.Shape) string {
+	attributes := map[string]string{"id": "projects/acme-prod/locations/us-central1/things/" + resourceType}
+	for _, f := range shape.Fields {
+		if _, err := f.Pack(value.String("thing")); err == nil && f.Kind == plugin.Scalar && f.Name != "id" {
+			attributes[f.Name] = cmp.Or(map[string]string{"project": "acme-prod", "region": "us-central1", "location": "us-central1", "zone": "us-central1-a", "name": resourceType}[f.Name], "thing")
+		}
+	}
+	text, _ := json.Marshal(attributes)
+	return fmt.Sprintf(`{"mode": "managed", "type": %q, "name": "x", "instances": [{"schema_version": %d, "attributes": %s}]}`, resourceType, shape.Version, text)
+}
+
+func TestWithEveryCallDeniedNoTypeIsCheckedOrHasAFinding(t *testing.T) {
+	tofutest.Plugins(t)
+	found, err := plugin.Find(plugin.Wish{Name: "google"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	process, err := plugin.Start(t.Context(), found, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var resources []string
+	for _, name := range process.Types() {
+		resources = append(resources, madeUp(name, process.Shape(name)))
+	}
+	process.Close()
+
+	s := audittest.Case(t, "platform-clean")
+	s.EditStateFile("resources", "["+strings.Join(resources, ",")+"]")
+	s.Intercept = failing("", denial)
+	report := s.Audit(audittest.StateOnly)
+	denied := 0
+	for _, u := range report.Unchecked {
+		if strings.Contains(u.Reason, "denied") {
+			denied++
+		}
+	}
+	t.Logf("of %d types, %d were denied and %d unchecked otherwise; unsupported: %v", len(resources), denied, len(report.Unchecked)-denied, report.Summary.Unsupported)
+	if len(report.Findings) > 0 || report.Summary.Checked > 0 || len(report.Unchecked)+len(report.Summary.Unsupported) != len(resources) || denied < len(resources)*3/4 {
+		t.Errorf("%d checked, with the findings %+v", report.Summary.Checked, report.Findings)
+	}
+}

@@ -1,0 +1,146 @@
+package grants
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/read"
+	"github.com/driftaudit/driftaudit/gcp/internal/resource"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/fields"
+	"github.com/driftaudit/driftaudit/internal/tf"
+)
+
+// sweep adds the grants that no state claims, on each parent of this kind that a state holds or has a grant on.
+func (p *Parent) sweep(found *resource.GrantSweep) {
+	parents := map[string]bool{}
+	for _, name := range found.Policies {
+		parents[name] = p.fits(name)
+	}
+	for _, name := range found.Resources {
+		if own := names.First(name, strings.Count(p.Name, "/")+1); !p.Numerous && p.fits(own) && own != "projects/_" && own != "projects/-" {
+			parents[own] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(parents)) {
+		if parents[name] && found.Covers(name) {
+			found.Fail(p.sweepOne(found, name))
+		}
+	}
+}
+
+func (p *Parent) sweepOne(found *resource.GrantSweep, name string) (err error) {
+	if strings.HasPrefix(name, "projects/") {
+		if name, err = resource.WithProjectID(found.Session, name, strings.Count(p.Name, "/")+1); err != nil {
+			return err
+		}
+	}
+	held, err := p.read(found.Session, name)
+	if held == nil {
+		return err
+	}
+	for _, grant := range held.grants() {
+		if found.Claimed(name, grant) {
+			continue
+		}
+		stray := p.stray(name, grant, held)
+		if stray.Owner, err = p.giver(found.Session, name, grant); err != nil {
+			return err
+		}
+		if stray.Owner != "" {
+			stray.Severity, stray.Message, stray.Fix = fields.Info, stray.Message+"; it is "+stray.Owner, contract.Fix{Console: stray.Fix.Console}
+		}
+		found.Strays = append(found.Strays, stray)
+	}
+	return nil
+}
+
+// giver says how Google came to make a grant, if it did. It reads only for a member that may be Google's.
+func (p *Parent) giver(s *read.Session, name string, grant contract.Grant) (string, error) {
+	if !strings.HasSuffix(grant.Member, ".gserviceaccount.com") && !strings.HasPrefix(grant.Member, "project") {
+		return "", nil
+	}
+	if p.Defaults != nil {
+		if defaults, err := p.Defaults(s, name); err != nil || slices.Contains(defaults, grant) {
+			return "one of Google's default grants", err
+		}
+	}
+	if name == "projects/"+names.Project(name) {
+		project, err := resource.Projects.Required(s, name)
+		if name = project.Name; err != nil {
+			return "", err
+		}
+	}
+	if strings.Count(name, "/") == 1 && isServiceAgent(grant.Member, grant.Role, name) {
+		return "one of Google's service agents", nil
+	}
+	return "", nil
+}
+
+func (p *Parent) stray(name string, grant contract.Grant, held *policy) contract.Stray {
+	member := held.members[grant.Role][grant.Member]
+	stray := contract.Stray{
+		Type: p.Prefix + "_iam_member", Resource: name, Grant: grant, Severity: gradeStray(member, grant.Role),
+		Field:   grant.Field(),
+		Message: member + " has " + grant.Role + ", and no state gives that",
+		Import:  p.adoption(name, member, grant.Role, held.conditions[grant.Role]),
+		Fix:     contract.Fix{Console: p.Console(name), Warning: "gcloud has no command for this policy. Remove the grant in the console."},
+	}
+	if p.Gcloud != "" {
+		stray.Fix.Command, stray.Fix.Warning = p.grantCommand(name, "remove", member, grant.Role, held), "Check first that nothing depends on this access."
+	}
+	return stray
+}
+
+// adoption is the code that brings a grant under Terraform.
+func (p *Parent) adoption(name, member, role string, c condition) string {
+	role, _, _ = strings.Cut(role, " ")
+	_, who, _ := strings.Cut(member, ":")
+	label, parent := resource.TerraformName(strings.TrimSpace(names.Short(name)+" "+cmp.Or(who, member)+" "+names.Short(role)+" "+c.Title)), name
+	if p.ImportID != nil {
+		parent = p.ImportID(name)
+	}
+	var code strings.Builder
+	assign := func(pairs [][2]string) {
+		for _, pair := range pairs {
+			fmt.Fprintf(&code, "%s = %s\n", pair[0], tf.Quote(pair[1]))
+		}
+	}
+	fmt.Fprintf(&code, "import {\nto = %s_iam_member.%s\n", p.Prefix, label)
+	assign([][2]string{{"id", strings.TrimSpace(parent + " " + role + " " + member + " " + c.Title)}})
+	fmt.Fprintf(&code, "}\nresource \"%s_iam_member\" %q {\n", p.Prefix, label)
+	if assign(append(p.written(name), [2]string{"role", role}, [2]string{"member", member})); c.Expression != "" {
+		code.WriteString("condition {\n")
+		assign(c.arguments())
+		code.WriteString("}\n")
+	}
+	return string(hclwrite.Format([]byte(code.String() + "}")))
+}
+
+// takesOver holds the roles with which a member can do nearly anything, act as another, or give itself more.
+var takesOver = func() map[string]bool {
+	roles := map[string]bool{}
+	for role := range strings.FieldsSeq(`owner editor admin writer
+		iam.serviceAccountTokenCreator iam.serviceAccountOpenIdTokenCreator iam.workloadIdentityUser iam.serviceAccountKeyAdmin
+		iam.serviceAccountUser iam.serviceAccountActor
+		iam.admin iam.securityAdmin iam.serviceAccountAdmin iam.roleAdmin iam.organizationRoleAdmin iam.denyAdmin
+		iam.workloadIdentityPoolAdmin iam.workforcePoolAdmin
+		resourcemanager.projectIamAdmin resourcemanager.folderIamAdmin resourcemanager.folderAdmin resourcemanager.organizationAdmin`) {
+		roles["roles/"+role] = true
+	}
+	return roles
+}()
+
+func gradeStray(member, role string) fields.Severity {
+	severity := gradeExtraGrant(member, role, "")
+	if bare, _, _ := strings.Cut(role, " "); severity == fields.High && takesOver[bare] {
+		return fields.Critical
+	}
+	return severity
+}

@@ -1,0 +1,188 @@
+package reach
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
+	"github.com/driftaudit/driftaudit/gcp/internal/traffic"
+	"github.com/driftaudit/driftaudit/internal/contract"
+	"github.com/driftaudit/driftaudit/internal/fields"
+)
+
+const (
+	everyVM      = "every VM"
+	maxVMsListed = 20
+)
+
+// ruleReport gathers the effect of one change to one rule.
+type ruleReport struct {
+	description
+	reached                []contract.Instance
+	opened, weaker, unsure bool
+}
+
+func (e *estate) ruleEffect(change traffic.RuleChange, n *network, vms *fleet, sensitive, late bool) *contract.GradedEffect {
+	whole := change
+	whole.WantedNetwork, whole.LiveNetwork = n.sides()
+	sensitive = sensitive || n.secret
+	r := &ruleReport{}
+	switch {
+	case late:
+		return e.worstCase(change, sensitive, "the run's deadline passed")
+	case n.cutShort():
+		return e.worstCase(change, sensitive, "its network's other rules and policies could not all be read")
+	case e.scale.Weigh(func() { r.weigh(&e.scale, whole, vms.byNetwork[n.link]) }) != nil:
+		return e.worstCase(change, sensitive, "its network's rules overlap in too many ways to weigh")
+	}
+	if r.weaker { // what another rule holds back today can go tomorrow, and a deny may guard against rules unseen
+		r.effect.Severity = max(r.effect.Severity, fields.Medium)
+		if n.rulesErr != nil || change.Wanted != nil && change.Wanted.Action == traffic.Deny {
+			r.effect.Severity = max(r.effect.Severity, fields.High)
+		}
+	}
+	sentences := r.trafficSentences(sensitive)
+	if r.changesTraffic() {
+		sentences = append(sentences, reachSentence(r.reached)+vms.caveat+".")
+	}
+	if r.changesTraffic() && r.unsure {
+		sentences = append(sentences, unresolved)
+	}
+	r.effect.Instances, r.effect.InstanceCount = slices.Clone(r.reached[:min(len(r.reached), maxVMsListed)]), len(r.reached)
+	return r.finish(sensitive, append(sentences, n.caveats()...))
+}
+
+// worstCase grades a change by the most that it could do in any network, so that work which is cut never lowers a severity.
+func (e *estate) worstCase(change traffic.RuleChange, sensitive bool, why string) *contract.GradedEffect {
+	r := &ruleReport{}
+	e.scale.WeighFreely(func() { r.weigh(&e.scale, change, nil) })
+	return r.finish(sensitive, append(r.trafficSentences(sensitive), "That is the most that it could do, by this rule alone, since "+why+"."))
+}
+
+func (r *ruleReport) weigh(scale *traffic.Scale, change traffic.RuleChange, vms []nic) {
+	r.effect.Severity = fields.Low
+	for _, egress := range []bool{false, true} {
+		if change.Wanted != nil && change.Wanted.Egress == egress || change.Live != nil && change.Live.Egress == egress {
+			w := scale.Rule(change, egress)
+			r.describeClasses(w, egress)
+			r.reach(w, egress, vms)
+			r.unsure = r.unsure || w.Unsure()
+		}
+	}
+	private := func(i contract.Instance) int { return 1 - min(len(i.PublicAddress), 1) }
+	slices.SortStableFunc(r.reached, func(a, b contract.Instance) int { return private(a) - private(b) })
+}
+
+func (r *ruleReport) grade(effect traffic.Effect, egress bool) {
+	r.opened, r.weaker = r.opened || !effect.Opened.Empty(), r.weaker || effect.Weaker
+	switch {
+	case r.effect.Severity == fields.Critical:
+	case !egress && (effect.Allowed.World() || effect.Opened.World()):
+		r.effect.Severity = fields.Critical
+	case !effect.Allowed.Empty() || !effect.Opened.Empty():
+		r.effect.Severity = fields.High
+	case !effect.Blocked.Empty():
+		r.effect.Severity = max(r.effect.Severity, fields.Medium)
+	}
+}
+
+// describeClasses takes a VM with no tag that matters, and then one with each tag, and in each region, that fares otherwise.
+func (r *ruleReport) describeClasses(w *traffic.RuleWeighing, egress bool) {
+	type fate struct{ allowed, blocked traffic.Set }
+	fateOf := func(region string, identities ...string) fate {
+		effect := w.On(traffic.Class{Region: region, Identities: identities})
+		r.grade(effect, egress)
+		return fate{effect.Allowed, effect.Blocked}
+	}
+	plain := fateOf("")
+	order, groups := []fate{plain}, map[fate][]string{}
+	var exceptions, elsewhere []string
+	add := func(own fate, name string) {
+		if groups[own] == nil && own != plain {
+			order = append(order, own)
+		}
+		groups[own] = append(groups[own], name)
+	}
+	targets := w.Targets()
+	for _, target := range targets {
+		if own := fateOf("", target); own != plain {
+			add(own, target)
+			exceptions = append(exceptions, target)
+		}
+	}
+	for _, region := range w.Regions()[1:] {
+		local := fateOf(region)
+		if local != plain {
+			add(local, everyVM+" in "+region)
+			elsewhere = append(elsewhere, region)
+		}
+		for _, target := range targets {
+			if own, usual := fateOf(region, target), fateOf("", target); own != local && own != usual {
+				add(own, target+" in "+region)
+			}
+		}
+	}
+	groups[plain] = append([]string{everyVM + clause(" without ", exceptions) + clause(" outside ", elsewhere)}, groups[plain]...)
+	for _, own := range order {
+		r.add(own.allowed, own.blocked, egress, groups[own])
+	}
+}
+
+func clause(word string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return word + fields.Enumerate(items)
+}
+
+// reach gives each VM with its public address of the family that is affected.
+func (r *ruleReport) reach(w *traffic.RuleWeighing, egress bool, vms []nic) {
+	for i := range vms {
+		v := &vms[i]
+		effect := w.On(v.Class)
+		r.grade(effect, egress)
+		allowed4, allowed6 := effect.Allowed.Reaches(&v.Interface)
+		blocked4, blocked6 := effect.Blocked.Reaches(&v.Interface)
+		switch by4, by6 := allowed4 || blocked4, allowed6 || blocked6; {
+		case by4 && (v.public4 != "" || !by6):
+			r.reached = append(r.reached, contract.Instance{Resource: v.vm, PublicAddress: v.public4})
+		case by6:
+			r.reached = append(r.reached, contract.Instance{Resource: v.vm, PublicAddress: v.public6})
+		}
+	}
+}
+
+func (r *ruleReport) trafficSentences(secret bool) []string {
+	switch {
+	case r.changesTraffic():
+		return r.sentences(secret)
+	case r.opened:
+		return []string{"The rule lets in more, though other rules allowed that traffic already."}
+	case r.weaker:
+		return []string{"The rule is weaker, though other rules keep the traffic as it was for now."}
+	default:
+		return []string{"No traffic is newly allowed or blocked."}
+	}
+}
+
+func reachSentence(reached []contract.Instance) string {
+	var listed []string
+	public := 0
+	for _, instance := range reached {
+		name := names.Short(instance.Resource)
+		if instance.PublicAddress != "" {
+			name, public = name+" at "+instance.PublicAddress, public+1
+		}
+		listed = append(listed, name)
+	}
+	sentence := fmt.Sprintf("It affects %d running VMs (%s), %d with a public address", len(reached), fields.Enumerate(listed), public)
+	switch {
+	case len(reached) == 0:
+		sentence = "It affects no running VM in the audited projects, though others may share the network"
+	case len(reached) == 1 && public == 1:
+		sentence = "It affects the VM " + listed[0] + ", a public address"
+	case len(reached) == 1:
+		sentence = "It affects the VM " + listed[0] + ", which has no public address"
+	}
+	return sentence
+}

@@ -1,0 +1,20 @@
+package fakegcp
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// listService answers the lists through which the provider reads single resources.
+var listService = service{`dns/v1/.+/rrsets|sql/v1beta4/.+/users|v1/projects/[^/]+/services`, func(c *Cloud, r call) (object, *Error) {
+	if !r.reads() {
+		return nil, notImitated(r)
+	}
+	asked := slices.DeleteFunc(slices.Clone(c.listed(r.path)), func(stored string) bool {
+		return slices.ContainsFunc([]string{"name", "type"}, func(key string) bool {
+			return r.query.Has(key) && r.query.Get(key) != object(c.world[stored]).text(key)
+		})
+	})
+	return object("{" + c.array(strings.Replace(path.Base(r.path), "users", "items", 1), asked) + "}"), nil
+}}
