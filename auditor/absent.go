@@ -68,6 +68,9 @@ func (j *judging) judgeAbsent() (err error) {
 	case waits:
 		f.Severity, f.Basis, evidence.Situation = Info, AwaitingApply, contract.Unapplied
 		f.Message = "the code declares it, and state does not have it; " + awaitingApply
+	case j.item.declared.Floating != "" && j.item.earlierFinding(func(e *earlier) bool { return e.ID == f.ID && e.Severity != Info }) == nil:
+		f.Severity, evidence.Situation = Info, contract.Unapplied
+		f.explain("the code declares it, and state does not have it", "it may be new in this version of the module")
 	case j.item.id.Key != "":
 		f.Live = value.Null.JSON()
 		f.explain("the code declares it, and neither state nor the cloud has it", caveat)

@@ -54,11 +54,17 @@ func (r *Report) addStack(s *stack, items []*item, unsupported int) {
 		warnings = append(warnings, s.evaluation.Warnings...)
 		entry.Code, codeGaveIntent = codeCoverage(items)
 	}
+	if s.code != nil && s.code.Checkout != nil {
+		entry.Commit = s.code.Checkout.Commit
+	}
 	entry.Intent = s.intentSources(codeGaveIntent)
 	if s.failure != nil {
 		r.Unchecked = append(r.Unchecked, Unchecked{Stack: s.Name, Reason: s.failure.Error()})
 	} else {
-		entry.Serial = s.state.Serial
+		entry.Serial, entry.Resources = s.state.Serial, make([]string, len(items))
+		for i, it := range items {
+			entry.Resources[i] = it.id.Resource
+		}
 	}
 	for _, it := range items {
 		switch {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/eval"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // maxGaps is how many reasons a stack's coverage lists. The last entry counts the rest.
@@ -16,6 +17,10 @@ const maxGaps = 20
 
 // evaluate works out what the code asks of the present state.
 func (s *stack) evaluate(ctx context.Context) error {
+	if last := s.code.Evaluated.Load(); s.reusesEvaluation && last != nil && last.State == s.state {
+		s.evaluation = last.Evaluation
+		return nil
+	}
 	reading := s.provider.Code
 	evaluation, err := eval.Evaluate(ctx, eval.Request{
 		Code: s.code, State: s.state, Plan: s.plan, Wanted: reading.Wanted, ProviderArguments: reading.ProviderArguments(),
@@ -24,7 +29,9 @@ func (s *stack) evaluate(ctx context.Context) error {
 		return err
 	}
 	s.evaluation = evaluation
-	s.checkCodeBelongs()
+	if s.checkCodeBelongs(); s.plan == nil && s.History != nil {
+		s.code.Evaluated.Store(&load.Evaluated{State: s.state, Evaluation: evaluation})
+	}
 	return nil
 }
 

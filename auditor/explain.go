@@ -25,8 +25,10 @@ func (p *pass) weighEffects(ctx context.Context) {
 			around.Secret[it.id.Resource] = true
 		}
 	}
-	for _, resources := range p.neighbourhoods() {
-		around.Near = append(around.Near, resources...)
+	if around.Narrow = p.options.ChangesOnly; around.Narrow {
+		around.Near = converted(p.findings(), func(f *finding) string { return f.Resource })
+	} else {
+		around.Near = slices.Concat(slices.Collect(maps.Values(p.neighbourhoods()))...)
 	}
 	providers := slices.Collect(maps.Keys(byProvider))
 	untilAnswered(ctx, p.sessions, providers, func(provider *contract.Provider) *contract.Provider { return provider },
@@ -72,7 +74,7 @@ func converted[From, To any](all []From, convert func(From) To) (result []To) {
 
 // attribute adds who last changed each resource that has a finding. A failure costs only that.
 func (p *pass) attribute(ctx context.Context) {
-	if !p.options.ChangedBy {
+	if !p.options.ChangedBy || p.options.ChangesOnly {
 		return
 	}
 	findings := slices.DeleteFunc(p.findings(), func(f *finding) bool { return f.Severity == Info || p.excuses(&f.Finding) })

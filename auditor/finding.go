@@ -39,8 +39,14 @@ func (it *item) newFinding(kind Kind, field, class string) *finding {
 		ID: findingID(it.subject, field, class), Kind: kind, Confidence: Confirmed,
 		Stack: it.stack.Name, Address: it.Address, Deposed: it.Deposed, Type: it.Type, Resource: it.id.Resource, Field: field,
 	}}
+	if !strings.HasPrefix(f.Resource, "projects/") || strings.HasPrefix(f.Resource, "projects/_/") {
+		if values, _ := it.values("project"); !values.Get("project").Sensitive() {
+			f.Project = values.Get("project").Text()
+		}
+	}
 	if it.declared != nil && it.declared.File != "" {
-		f.Location = &Location{File: it.declared.File, Line: it.declared.Line}
+		f.Location = &Location{}
+		f.Location.File, f.Location.Line, f.Location.URL = it.stack.code.Locate(it.declared.File, it.declared.Line)
 	}
 	return f
 }

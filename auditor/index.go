@@ -2,7 +2,6 @@ package auditor
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/contract"
@@ -28,6 +27,7 @@ func (p *pass) buildIndex() {
 	p.index = index{map[string]bool{}, map[string][]*item{}, map[policyRole][]*item{}, map[policyGrant]bool{}}
 	for _, it := range p.items {
 		p.index.add(it)
+		p.changes.add(it)
 	}
 	subjects := map[string]bool{}
 	for _, it := range p.items {
@@ -107,7 +107,6 @@ func (p *pass) unsupportedKeys() map[string]bool {
 }
 
 func (p *pass) selects(it *item) bool {
-	only := p.options.Only
 	return !it.stack.Background && (!p.options.ChangedOnly || it.touched() || p.index.affects(it)) &&
-		(only == nil || it.id.Resource != "" && only(it.id.Resource) || slices.ContainsFunc(it.id.HangsOn, only))
+		(!p.options.ChangesOnly || p.changes.name(it) || p.changes.underlie(it))
 }

@@ -125,7 +125,7 @@ func (it *item) origin() *contract.Origin {
 	}
 	origin := &contract.Origin{Provider: plugin.Wish{Name: cmp.Or(it.Provider, "google")}, Values: func() (value.Value, error) { return it.values() }}
 	if code := it.stack.code; code != nil {
-		origin.Provider.Dir, origin.Provider.Fetched = code.Dir, code.Fetched
+		origin.Provider.Dir, origin.Provider.Fetched = code.Dir, code.Checkout != nil || code.Unit != nil && code.Unit.Remote
 	}
 	if it.resource != nil {
 		origin.SchemaVersion = &it.resource.SchemaVersion

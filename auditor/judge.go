@@ -242,6 +242,9 @@ func abandoned(resourceType string, values value.Value) bool {
 func (j *judging) add(f *finding, evidence *contract.Case) {
 	evidence.Object, evidence.Resource, evidence.Field = j.item.Object, j.item.id.Resource, f.Field
 	evidence.Claim, evidence.Terraform, evidence.Subject = j.item.id.Claim, j.stack.invocation(), &j.views
+	if declared := j.item.declared; f.Basis == FromCode && declared != nil && declared.Floating != "" {
+		f.Message += "; this rests on " + declared.Floating + ", which was fetched, and may be newer than what was applied"
+	}
 	cause, fix := j.cloud.Diagnose(evidence)
 	f.Cause, f.Fix, f.evidence = (*Cause)(cause), (*Fix)(fix), evidence
 	j.out.findings = append(j.out.findings, f)

@@ -20,9 +20,10 @@ type Options struct {
 
 	// ChangedOnly keeps to what each stack's plan touched, and the grants that hang on it.
 	ChangedOnly bool
-	// Only, if set, keeps to the resources for whose Finding.Resource it is true, and the grants that hang on them.
-	// The others stay undecided. Calls may overlap.
-	Only func(resource string) bool
+	// Changes are known to have been made. Findings name their authors, with no search of the log.
+	Changes []Change
+	// ChangesOnly keeps to what Changes name, and the grants that hang on it. All else stays undecided.
+	ChangesOnly bool
 	// Settle is how long to keep reading again while findings remain that could still clear.
 	Settle time.Duration
 	// Unmanaged reports instances, firewall rules and workloads that no state holds.
@@ -45,7 +46,14 @@ type Options struct {
 }
 
 // narrowed reports a run that looks at only some of each stack.
-func (o *Options) narrowed() bool { return o.ChangedOnly || o.Only != nil }
+func (o *Options) narrowed() bool { return o.ChangedOnly || o.ChangesOnly }
+
+// Change is a change to a resource, or to its IAM policy.
+type Change struct {
+	Resource string // as in Finding
+	Policy   bool
+	By       *ChangedBy // nil where it is not known
+}
 
 // Stack is one Terraform state, with whatever shows its intent.
 type Stack struct {

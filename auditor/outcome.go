@@ -32,6 +32,9 @@ type coverage struct {
 	across   bool // every check across stacks was made in full
 	// unmanaged and unmanagedGrants say what was looked for.
 	unmanaged, unmanagedGrants bool
+	narrowed                   bool
+	// searched holds what a narrowed run looked at for being unmanaged.
+	searched changes
 }
 
 type stackCoverage struct {
@@ -43,7 +46,10 @@ func (p *pass) coverage(r *Report) *coverage {
 	c := &coverage{
 		reported: map[string]Outcome{}, endings: map[string]Outcome{}, managed: p.managed, subjects: make(map[string]bool, len(p.items)), stacks: map[string]stackCoverage{},
 		across:    !p.options.SkipAcrossStacks && !p.options.narrowed() && len(p.acrossUnchecked) == 0 && p.blindSpot() == "",
-		unmanaged: p.options.Unmanaged, unmanagedGrants: p.options.UnmanagedGrants,
+		unmanaged: p.options.Unmanaged, unmanagedGrants: p.options.UnmanagedGrants, narrowed: p.options.narrowed(),
+	}
+	if p.searched && c.narrowed {
+		c.searched = p.changes
 	}
 	for _, id := range p.adoptedGrants() {
 		c.endings[id] = Adopted
@@ -99,8 +105,10 @@ func (r *Report) Outcome(earlier *Finding) Outcome {
 		return ending
 	case earlier.Kind == Unmanaged && earlier.Field == "" && c.managed[earlier.Resource]:
 		return Adopted
-	case earlier.AcrossStacks && c.across && c.lookedFor(earlier):
+	case earlier.AcrossStacks && c.lookedFor(earlier) && (c.across || earlier.Kind == Unmanaged && c.searched.has(earlier.Resource, earlier.Field != "")):
 		return Cleared
+	case r.Summary.Unsupported[earlier.Type] > 0 && !c.subjects[earlier.ID[:hashLength]]: // it may well be in state still
+		return Undecided
 	default:
 		return c.bySubject(earlier)
 	}

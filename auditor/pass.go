@@ -14,6 +14,7 @@ type pass struct {
 	stacks   []*stack
 	sessions sessions
 	accepted map[string]*Acceptance // by finding id
+	changes  changes
 
 	items         []*item
 	unsupported   map[string]int // by type
@@ -23,6 +24,7 @@ type pass struct {
 	managed         map[string]bool // the keys of all that states hold, once unmanaged resources were looked for
 	across          []*finding
 	acrossUnchecked []string
+	searched        bool // for what is unmanaged, with no failure
 
 	mu       sync.Mutex
 	warnings []string
@@ -39,7 +41,10 @@ func newPass(options *Options, stacks []*stack, answers sessions) *pass {
 	for i := range options.Accepted {
 		accepted[options.Accepted[i].Finding.ID] = &options.Accepted[i]
 	}
-	return &pass{options: options, stacks: stacks, sessions: answers, accepted: accepted, unsupported: map[string]int{}, unsupportedIn: map[*stack]int{}}
+	return &pass{
+		options: options, stacks: stacks, sessions: answers, accepted: accepted, changes: newChanges(options.Changes),
+		unsupported: map[string]int{}, unsupportedIn: map[*stack]int{},
+	}
 }
 
 func (p *pass) run(ctx context.Context) {

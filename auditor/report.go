@@ -26,6 +26,8 @@ type Report struct {
 type StackReport struct {
 	Name   string  `json:"name"`
 	Serial *uint64 `json:"serial,omitempty"`
+	// Commit is set for code that was fetched from a repository.
+	Commit string `json:"commit,omitempty"`
 	// Intent lists its sources: "plan", "code" and "store". With none, the audit was two-way.
 	Intent  []string `json:"intent"`
 	Checked int      `json:"checked"`
@@ -35,6 +37,8 @@ type StackReport struct {
 	// Code is nil where the stack has no code.
 	Code *CodeCoverage `json:"code,omitempty"`
 
+	// Resources holds Google's name for each of its resources, as a Change takes it. It is nil where the stack could not be read.
+	Resources []string `json:"-"`
 	// Memory is JSON that holds the intent behind open apply mismatches, and no secret.
 	// Give it to the next run as Stack.Memory. It is nil where no finding is open.
 	Memory []byte `json:"-"`
@@ -145,7 +149,9 @@ type Finding struct {
 	Deposed    string     `json:"deposed,omitempty"`
 	Type       string     `json:"type"`
 	Resource   string     `json:"resource"` // Google's name for it
-	Field      string     `json:"field"`    // empty for a whole resource
+	// Project is set only where Resource does not show it.
+	Project string `json:"project,omitempty"`
+	Field   string `json:"field"` // empty for a whole resource
 
 	// A nil value is unknown, and JSON null is unset. A sensitive finding has none of the three.
 	Intent    json.RawMessage `json:"intent,omitempty"`
@@ -171,6 +177,9 @@ type Finding struct {
 	Accepted bool `json:"accepted,omitempty"`
 	// Accept is the command that accepts it. It is set for a finding that is in a store.
 	Accept string `json:"accept,omitempty"`
+
+	// URL is its place on the status page. It is set only in alerts.
+	URL string `json:"url,omitempty"`
 
 	// Fingerprint changes when the live value does, and reveals nothing of a sensitive one.
 	Fingerprint string `json:"-"`
@@ -201,4 +210,6 @@ type ChangedBy contract.ChangedBy
 type Location struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// URL is set for code that was fetched from GitHub or GitLab.
+	URL string `json:"url,omitempty"`
 }

@@ -30,6 +30,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		case <-time.After(min(pause, time.Until(settled))):
 		case <-ctx.Done():
 		}
+		stacks = copies(stacks)
 		again := steadyPass(ctx, &options, stacks)
 		if ctx.Err() != nil {
 			break // the last whole pass stands
@@ -38,6 +39,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	}
 	result.attribute(ctx)
 	result.dropRaced()
+	result.credit()
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil, ctx.Err()
 	}

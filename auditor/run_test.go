@@ -120,7 +120,7 @@ func TestARunCanKeepToSomeResources(t *testing.T) {
 	s := audittest.Case(t, "estate-changed-by-hand")
 	whole := s.Audit(stateOnly)
 	s.Cloud.TakeRequests()
-	s.Options.Only = func(resource string) bool { return strings.HasSuffix(resource, "/instances/app") }
+	s.Options.ChangesOnly, s.Options.Changes = true, []auditor.Change{{Resource: "projects/acme-prod/zones/us-central1-a/instances/app"}}
 	report := s.Audit(stateOnly)
 	if requests := s.Cloud.TakeRequests(); report.Summary.Checked != 2 || slices.ContainsFunc(requests, func(r string) bool { return strings.Contains(r, ":getIamPolicy") }) {
 		t.Errorf("it checked %d resources, and not the VM and its grant, with %q", report.Summary.Checked, requests)

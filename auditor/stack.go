@@ -32,6 +32,8 @@ type stack struct {
 	invocation func() *tf.Invocation
 	// unusable is set where what is stored of the stack cannot be read.
 	unusable error
+	// reusesEvaluation is set where speed counts for more than a file that the code reads, and that may have changed.
+	reusesEvaluation bool
 
 	state      *tf.State
 	revision   string         // of the state; set only with a History
@@ -52,6 +54,7 @@ func loadStacks(ctx context.Context, options *Options) []*stack {
 			s.code = tf.Open(s.Code.Sealed)
 		}
 		s.invocation, s.unusable = sync.OnceValue(s.findInvocation), s.recallHistory(options.Accepted)
+		s.reusesEvaluation = options.ChangesOnly && s.plan == nil
 		stacks[i] = s
 	}
 	reloadStacks(ctx, stacks)
@@ -61,6 +64,11 @@ func loadStacks(ctx context.Context, options *Options) []*stack {
 		}
 	}
 	return stacks
+}
+
+// copies lets a pass that is cut short leave the one before it as it was.
+func copies(stacks []*stack) []*stack {
+	return converted(stacks, func(s *stack) *stack { return new(*s) })
 }
 
 // reloadStacks returns the stacks whose state is no longer what it was, and whether any failed to load.

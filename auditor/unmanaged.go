@@ -56,7 +56,7 @@ func (s *search) run(cloud contract.Reader) (found strays, _ error) {
 
 // planSearch also notes the lists that the searches need, which then serve the managed resources too.
 func (p *pass) planSearch() (searches []*search) {
-	if !p.options.Unmanaged && !p.options.UnmanagedGrants || p.options.SkipAcrossStacks || p.options.narrowed() {
+	if !p.options.Unmanaged && !p.options.UnmanagedGrants || p.options.SkipAcrossStacks || p.options.ChangedOnly {
 		return nil
 	}
 	if blind := p.blindSpot(); blind != "" {
@@ -88,6 +88,9 @@ func (p *pass) resourceSearches() map[*contract.Provider]*contract.Search {
 	searches := map[*contract.Provider]*contract.Search{}
 	for provider, near := range p.neighbourhoods() {
 		searches[provider] = &contract.Search{Near: near, Managed: func(key string) bool { return known[key] }}
+		if p.options.ChangesOnly {
+			searches[provider].Only = p.changes.resources()
+		}
 	}
 	return searches
 }
@@ -110,6 +113,7 @@ func (p *pass) findUnmanaged(ctx context.Context, searches []*search) {
 			p.acrossUnchecked = append(p.acrossUnchecked, "unmanaged resources: "+err.Error())
 		}
 	}
+	p.searched = len(searches) > 0 && len(p.acrossUnchecked) == 0
 	p.acrossUnchecked = slices.Compact(slices.Sorted(slices.Values(p.acrossUnchecked)))
 }
 

@@ -19,7 +19,9 @@ func (p *pass) grantSearches() map[*contract.Provider]*contract.GrantSearch {
 			continue
 		}
 		if searches[it.provider()] == nil {
-			searches[it.provider()] = &contract.GrantSearch{Claimed: claimed, Covers: func(string) bool { return true }}
+			searches[it.provider()] = &contract.GrantSearch{Claimed: claimed, Covers: func(policy string) bool {
+				return !p.options.ChangesOnly || p.changes.has(policy, true)
+			}}
 		}
 		switch search, claim := searches[it.provider()], it.id.Claim; {
 		case it.resource == nil:

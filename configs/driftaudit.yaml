@@ -17,6 +17,21 @@ stacks:
     impersonate: auditor@acme-apps.iam.gserviceaccount.com
   - name: teams                       # one stack for each match, such as teams/search/default.tfstate
     state: gs://acme-tfstate/teams/**/*.tfstate
+    exclude: [sandbox]
+  - name: infra                       # one stack for each root module or Terragrunt unit, such as infra/prod/network
+    git: https://github.com/acme/infra.git
+    ref: main
+    token: ${GIT_TOKEN}
+    dir: envs/**
+  - name: data                        # one stack for each workspace, such as data/staging
+    git: git@gitlab.com:acme/data.git
+    ssh_key: /etc/driftaudit/id_ed25519
+    known_hosts: /etc/driftaudit/known_hosts
+    workspace: "*"
+    var_files: ["envs/{workspace}.tfvars"]
+
+fetch_modules: true                   # download the remote modules that are not installed
+cache: /var/cache/driftaudit
 
 # A state that vanishes from a glob is unchecked until it is listed here.
 retired:
@@ -52,12 +67,23 @@ alerts:                               # try them with: driftaudit alert test --c
   - webhook: https://hooks.example.com/drift
     secret: ${WEBHOOK_SECRET}
     remind: never
-  - alertmanager: https://alertmanager.example.com
+    kinds: [drift, apply_mismatch, unchecked]
+    types: [google_compute_*]
+    projects: [acme-prod]
+    addresses: [module.network.*]
+    for: 5m                           # only what lasts this long
+    keep_firing_for: 30m              # so that a flapping field pages once
+  - alertmanager: http://alertmanager.monitoring.svc:9093
+    plain_http: true
+    token: ${ALERTMANAGER_TOKEN}
     min_severity: high
 
 # The rest is for `driftaudit serve`.
 schedule: "*/15 * * * *"              # or "CRON_TZ=Europe/Paris 0 7 * * 1-5", or "@every 5m"
 timeout: 10m
+events:                               # made by the Terraform in events/
+  subscription: projects/acme-ops/subscriptions/driftaudit-{shard}
 listen: 127.0.0.1:8080
 token: ${DRIFTAUDIT_TOKEN}            # for POST /audit and, off loopback, the status page
 auth_proxy: false
+external_url: https://drift.example.com

@@ -1,5 +1,6 @@
 # Applies one stack, and then checks that the cloud holds what the plan asked for.
 # driftaudit.yaml is the file that the scheduled audit uses, with its store in a bucket.
+# It needs: the three variables and the secret below, and roles/storage.objectUser on the store for SERVICE_ACCOUNT.
 name: apply
 on:
   push:
@@ -27,7 +28,7 @@ jobs:
       - run: go install github.com/driftaudit/driftaudit/cmd/driftaudit@latest
 
       - name: Apply
-        working-directory: infra/network
+        working-directory: envs/network
         # The plan holds secrets, so it stays on the runner.
         run: |
           terraform init -input=false
@@ -37,8 +38,10 @@ jobs:
 
       - name: Check the apply
         env:
+          STORE: ${{ vars.DRIFTAUDIT_STORE }}
+          GIT_TOKEN: ${{ github.token }}
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
         run: |
-          driftaudit audit --config driftaudit.yaml --stack network \
-            --plan "$RUNNER_TEMP/plan.json" --changed-only --settle 2m \
+          driftaudit audit --config driftaudit.yaml --stack infra/network \
+            --plan "$RUNNER_TEMP/plan.json" --changed-only --allow-empty --settle 2m \
             --notify --format markdown >> "$GITHUB_STEP_SUMMARY"

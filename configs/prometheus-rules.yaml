@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: Alerts for {{ $labels.destination }} are not being delivered.
 
+      - alert: DriftauditEventsFailing
+        expr: driftaudit_event_subscription_failing == 1
+        for: 5m
+        labels: {severity: medium}
+        annotations:
+          summary: driftaudit cannot pull its subscription, so a change waits for the schedule.
+
       - alert: DriftauditReloadFailed
         expr: driftaudit_config_last_reload_successful == 0
         for: 5m

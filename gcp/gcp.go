@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp/internal/api"
+	"github.com/driftaudit/driftaudit/gcp/internal/auditlog"
 	"github.com/driftaudit/driftaudit/gcp/internal/provider"
 	"github.com/driftaudit/driftaudit/gcp/internal/read"
 	"github.com/driftaudit/driftaudit/internal/contract"
@@ -51,7 +52,7 @@ func (o Options) caller() (*api.Caller, error) {
 func newCloud(caller *api.Caller, allTypes bool, providerDeadline time.Duration) *auditor.Cloud {
 	audited := &tables{allTypes: allTypes}
 	return &auditor.Cloud{Sealed: tf.Seal(&contract.Provider{
-		Type: audited.typeOf, Code: reading{audited}, AllTypes: allTypes,
+		Type: audited.typeOf, Code: reading{audited}, Log: auditlog.Entries{}, AllTypes: allTypes,
 		Open: func() contract.Session {
 			client := caller.Open()
 			return &session{&tables{allTypes: allTypes, host: provider.NewHost(client, providerDeadline)}, &read.Answers{Client: client}}

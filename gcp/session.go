@@ -4,8 +4,10 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/gcp/internal/auditlog"
+	"github.com/driftaudit/driftaudit/gcp/internal/names"
 	"github.com/driftaudit/driftaudit/gcp/internal/reach"
 	"github.com/driftaudit/driftaudit/gcp/internal/read"
 	"github.com/driftaudit/driftaudit/gcp/internal/resource"
@@ -30,6 +32,16 @@ func (s *session) Close() { s.tables.host.Close() }
 
 func (s *session) LastChanges(ctx context.Context, targets []contract.Target) (map[contract.Target]contract.ChangedBy, []error) {
 	return auditlog.LastChanges(ctx, s.answers.Client, targets)
+}
+
+func (s *session) Trials(ctx context.Context, logs bool) []contract.Trial {
+	trials, searched := s.answers.Trials(ctx), map[string]bool{}
+	for _, trial := range trials {
+		if project := names.First(trial.Parent, 2); logs && strings.HasPrefix(project, "projects/") && project != "projects/_" && !searched[project] {
+			searched[project], trials = true, append(trials, auditlog.Try(ctx, s.answers.Client, project))
+		}
+	}
+	return trials
 }
 
 // reader implements contract.Reader.

@@ -61,9 +61,11 @@ type boundedValues struct {
 }
 
 func (b *boundedValues) Read(p []byte) (int, error) {
-	if b.read-b.decoder.InputOffset() > maxValueSize {
+	room := maxValueSize + 1 - (b.read - b.decoder.InputOffset())
+	if room <= 0 {
 		return 0, errValueTooLarge
 	}
+	p = p[:min(int64(len(p)), room)]
 	// The decoder moves its whole buffer before each read, so p is filled and not trickled into.
 	filled := 0
 	for filled < len(p) && b.err == nil {

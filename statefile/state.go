@@ -15,6 +15,7 @@ type stateDocument struct {
 	Serial    *uint64       `json:"serial"`
 	Lineage   string        `json:"lineage"`
 	Resources []rawResource `json:"resources"`
+	Outputs   compactJSON   `json:"outputs"`
 
 	FormatVersion string       `json:"format_version"`
 	Values        *shownValues `json:"values"`
@@ -37,7 +38,7 @@ func ReadState(r io.Reader) (*State, error) {
 	if err := document.check(); err != nil {
 		return nil, err
 	}
-	state := &tf.State{Serial: document.Serial, Lineage: document.Lineage}
+	state := &tf.State{Serial: document.Serial, Lineage: document.Lineage, Outputs: string(document.Outputs)}
 	for _, resource := range document.Resources {
 		state.Resources = append(state.Resources, resource.objects...)
 	}

@@ -63,7 +63,7 @@ func (f *auditFlags) audit(ctx context.Context, cfg *config.Config, options audi
 	if f.configFile == "" {
 		return shard.Run(ctx, options)
 	}
-	alerts, err := alerting.New(cfg, alerting.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify})
+	alerts, err := alerting.New(cfg, alerting.Options{ConfigFile: f.configFile, Endpoint: f.endpoint, Select: f.selection, Shard: shard, Notify: f.alerts.notify, Overridden: f.overridden})
 	if err != nil {
 		return nil, err
 	}

@@ -21,8 +21,12 @@ type auditFlags struct {
 	unmanaged       bool
 	unmanagedGrants bool
 	changedBy       bool
+	fetchModules    bool
+	allowEmpty      bool
 	endpoint        string
 	alerts          alertFlags
+	// overridden says that a flag has changed what the configuration looks for.
+	overridden bool
 }
 
 func newAuditCommand() *cobra.Command {
@@ -35,7 +39,7 @@ func newAuditCommand() *cobra.Command {
 code, with what was asked for.
 
 A SOURCE is a path, "-" for standard input, or the URL of a remote state
-(gs://, s3://, https:// and others). For --state it may be a glob.
+(gs://, s3://, https:// and others). --state and --dir may be globs.
 
 Exit codes:
   0  everything was checked, with no finding at or above --fail-on
@@ -44,10 +48,13 @@ Exit codes:
 		Example: `  # A Terraform folder: its backend block finds the state, its code gives intent
   driftaudit audit --dir infra/network
 
+  # Every root module and Terragrunt unit of a fresh clone
+  driftaudit audit --dir 'envs/**' --fetch-modules
+
   # Did the apply do what the plan said?
   terraform show -json tfplan > plan.json
   terraform apply tfplan
-  driftaudit audit --dir . --plan plan.json --changed-only --settle 2m
+  driftaudit audit --dir . --plan plan.json --changed-only --allow-empty --settle 2m
 
   # Every state in a bucket, and whatever none of them manages
   driftaudit audit --state 'gs://acme-tfstate/**/*.tfstate' --unmanaged
@@ -71,8 +78,10 @@ Exit codes:
 	audit.addAllStackFlags(cmd)
 	flags.StringVar(&audit.plan, "plan", "", "the `SOURCE` of the plan that was just applied, as JSON")
 	flags.BoolVar(&audit.changedOnly, "changed-only", false, "keep to what the plan touched, and the grants that hang on it")
+	flags.BoolVar(&audit.allowEmpty, "allow-empty", false, "exit 0 where there is nothing to check")
 	flags.DurationVar(&audit.settle, "settle", 0, "read again until the findings clear, for up to this `DURATION`")
 	flags.BoolVar(&audit.allTypes, "all-types", false, "audit every Google type, through the real provider")
+	flags.BoolVar(&audit.fetchModules, "fetch-modules", false, "download the remote modules that are not installed")
 	flags.BoolVar(&audit.unmanaged, "unmanaged", false, "also report what is in the cloud and in no state")
 	flags.BoolVar(&audit.unmanagedGrants, "unmanaged-grants", false, "also report the IAM grants that no state claims")
 	flags.BoolVar(&audit.changedBy, "changed-by", false, "look up who last changed each resource that has a finding")
@@ -110,11 +119,11 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 		configured *bool
 		given      bool
 	}{
-		"all-types": {&cfg.AllTypes, f.allTypes}, "changed-by": {&cfg.ChangedBy, f.changedBy},
+		"all-types": {&cfg.AllTypes, f.allTypes}, "changed-by": {&cfg.ChangedBy, f.changedBy}, "fetch-modules": {&cfg.FetchModules, f.fetchModules},
 		"unmanaged": {&cfg.Unmanaged, f.unmanaged}, "unmanaged-grants": {&cfg.UnmanagedGrants, f.unmanagedGrants},
 	} {
 		if cmd.Flags().Changed(name) {
-			*setting.configured = setting.given
+			*setting.configured, f.overridden = setting.given, f.overridden || name != "changed-by" && name != "fetch-modules"
 		}
 	}
 	configured, err := stacks.New(cfg, stacks.Options{Endpoint: f.endpoint, Select: f.selection, Plan: f.plan, Stdin: cmd.InOrStdin()})
@@ -124,10 +133,14 @@ func (f *auditFlags) run(cmd *cobra.Command) (*auditor.Report, error) {
 
 	progress := startProgress(cmd.ErrOrStderr())
 	defer progress.stop()
-	options, err := configured.Prepare(cmd.Context())
+	options, err := configured.Prepare(cmd.Context(), nil)
 	if err != nil {
 		return nil, err
 	}
 	options.ChangedOnly, options.Settle, options.Progress = f.changedOnly, f.settle, progress.update
-	return f.audit(cmd.Context(), cfg, options)
+	report, err := f.audit(cmd.Context(), cfg, options)
+	if f.allowEmpty && report != nil && !report.Complete && len(report.Unchecked) == 0 {
+		report.Complete, report.Warnings = true, append(report.Warnings, "there was nothing to check, which --allow-empty lets pass")
+	}
+	return report, err
 }

@@ -59,11 +59,14 @@ func newDemoCommand() *cobra.Command {
 	return cmd
 }
 
+const editAfter = 15 * time.Second
+
 func serveDemo(cmd *cobra.Command) error {
-	snapshot, err := demo.Replay(cmd.Context())
+	live, err := demo.Replay(cmd.Context())
 	if err != nil {
 		return err
 	}
+	defer live.Close()
 	listener, err := net.Listen("tcp", "127.0.0.1:8080")
 	if err != nil {
 		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
@@ -71,11 +74,19 @@ func serveDemo(cmd *cobra.Command) error {
 		}
 	}
 	server := &http.Server{
-		Handler:           statuspage.Handler(func() statuspage.Snapshot { return snapshot }),
+		Handler:           statuspage.Handler(live.Snapshot),
 		ReadHeaderTimeout: 10 * time.Second,
 	}
 	context.AfterFunc(cmd.Context(), func() { _ = server.Close() })
 	fmt.Fprintf(cmd.OutOrStdout(), "The status page is at http://%s/ (Ctrl-C stops it)\n", listener.Addr())
+	fmt.Fprintf(cmd.OutOrStdout(), "In %s someone switches a rule off. The page shows it by itself.\n", editAfter)
+	defer time.AfterFunc(editAfter, func() {
+		if err := live.EditByHand(cmd.Context()); err != nil {
+			complain(cmd.ErrOrStderr(), err.Error())
+			return
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "An event arrived, and its one rule was audited:", output.Verdict(live.Snapshot().Report))
+	}).Stop()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

@@ -39,6 +39,8 @@ Google Cloud holds, field by field. It changes nothing and takes no lock.`,
 		newAuditCommand(),
 		newBaselineCommand(),
 		newDemoCommand(),
+		newDoctorCommand(),
+		newInitCommand(),
 		newServeCommand(),
 		newValidateCommand(),
 	)

@@ -6,15 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
 )
 
 // stackFlags says which stacks there are, and which of them to audit.
 type stackFlags struct {
 	states, dirs  []string
+	exclude       []string
 	workspace     string
 	backendConfig []string
 	variables     config.Variables
@@ -27,7 +30,8 @@ func (f *stackFlags) addAllStackFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.states, "state", nil, "audit the state at `SOURCE` (repeatable)")
 	flags.StringArrayVar(&f.dirs, "dir", nil, "audit the Terraform folder `DIR`; with --state, take only its code (repeatable)")
-	flags.StringVar(&f.workspace, "workspace", "", "the `NAME` of the workspace of --dir")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave out the matches of --dir or --state that this `GLOB` matches (repeatable)")
+	flags.StringVar(&f.workspace, "workspace", "", "the `NAME` of the workspace of --dir, or * for each")
 	flags.StringArrayVar(&f.backendConfig, "backend-config", nil, "complete the backend block of --dir with a file or `KEY=VALUE` (repeatable)")
 	flags.Func("var-file", "read variables of --dir from `FILE`, which starts at that folder (repeatable)", func(file string) error {
 		f.variables = append(f.variables, load.Input{File: file})
@@ -66,6 +70,12 @@ func (f *stackFlags) check(cmd *cobra.Command) error {
 
 func (f *stackFlags) checkFolderFlags() error {
 	switch {
+	case len(f.states) > 0 && (slices.ContainsFunc(f.dirs, backend.IsGlob) || f.workspace == config.EachWorkspace):
+		return errors.New("each folder of a glob, and each workspace, has a state of its own, so --state cannot be given")
+	case slices.ContainsFunc(f.exclude, func(glob string) bool { return !doublestar.ValidatePattern(glob) || backend.CheckGlob(glob) != nil }):
+		return errors.New("--exclude is not a valid glob, or has too many braces")
+	case f.exclude != nil && len(f.states)+len(f.dirs) == 0:
+		return errors.New("--exclude needs --dir or --state; in a configuration, a stack has exclude")
 	case f.backendConfig != nil && (len(f.dirs) == 0 || len(f.states) > 0):
 		return errors.New("--backend-config finds the state of a --dir, so it needs --dir without --state")
 	case (f.workspace != "" || f.variables != nil || f.varDefaults) && len(f.dirs) == 0:
@@ -89,7 +99,7 @@ func (f *stackFlags) configuration() (*config.Config, error) {
 		}
 	}
 	for i := range max(len(f.states), len(f.dirs)) {
-		stack := config.Stack{Workspace: f.workspace, BackendConfig: f.backendConfig, Vars: f.variables}
+		stack := config.Stack{Workspace: f.workspace, BackendConfig: f.backendConfig, Vars: f.variables, Exclude: f.exclude}
 		if f.varDefaults {
 			stack.VarFiles = []string{}
 		}

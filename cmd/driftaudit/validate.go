@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,9 +11,11 @@ import (
 	"github.com/driftaudit/driftaudit/internal/config"
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 	"github.com/driftaudit/driftaudit/internal/output"
+	"github.com/driftaudit/driftaudit/internal/stacks"
 	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
 	"github.com/driftaudit/driftaudit/internal/tf/plugin"
+	"github.com/driftaudit/driftaudit/internal/tf/terragrunt"
 )
 
 func newValidateCommand() *cobra.Command {
@@ -43,9 +47,7 @@ It needs no credentials and no network, and exits 1 if it finds a problem.`,
 			}
 			for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
 				checked = append(checked, dir)
-				for _, problem := range backend.Validate(dir) {
-					problems = append(problems, problem.String())
-				}
+				problems = append(problems, validateFolder(cmd.Context(), dir)...)
 			}
 			for _, line := range providers {
 				fmt.Fprintln(cmd.OutOrStdout(), output.Printable(line))
@@ -64,33 +66,59 @@ It needs no credentials and no network, and exits 1 if it finds a problem.`,
 	return cmd
 }
 
-// validateConfig returns the folders that a configuration names, the providers that it would use, and its own problems.
-func validateConfig(path string) (dirs, providers, problems []string) {
+func validateFolder(ctx context.Context, dir string) (problems []string) {
+	if terragrunt.IsUnit(dir) {
+		if _, err := stacks.UnitSource(ctx, dir); err != nil {
+			return []string{err.Error()}
+		}
+		return nil
+	}
+	for _, problem := range backend.Validate(dir) {
+		problems = append(problems, problem.String())
+	}
+	return problems
+}
+
+// validateConfig returns the folders that a configuration names, remarks on what it would use, and its own problems.
+func validateConfig(path string) (dirs, remarks, problems []string) {
 	cfg, err := config.Load(path)
 	if err != nil {
 		return nil, nil, []string{err.Error()}
 	}
+	for _, unset := range cfg.Unset() {
+		remarks = append(remarks, unset.String()+"; a command that uses it will fail")
+	}
 	for _, stack := range cfg.Stacks {
-		if cfg.AllTypes {
-			providers = append(providers, providersOf(stack.Name, stack.Dir, true)...)
-		}
-		if stack.Dir != "" {
-			dirs = append(dirs, stack.Dir)
-			// Code that cannot be read is reported with its folder.
-			if code, err := load.ReadCode(textfile.Disk{}, stack.Dir); err == nil {
-				if _, err := code.WithInputs(stack.Inputs()); err != nil {
-					problems = append(problems, fmt.Sprintf("%s: stack %s: %v", path, stack.Name, err))
-				}
-			}
-		}
-		if stack.State == "" {
-			continue
-		}
-		if _, err := backend.Open(stack.State, backend.Options{}); err != nil {
+		own, err := validateStack(&stack)
+		if dirs = append(dirs, own...); err != nil {
 			problems = append(problems, fmt.Sprintf("%s: stack %s: %v", path, stack.Name, err))
 		}
+		if cfg.AllTypes {
+			remarks = append(remarks, providersOf(stack.Name, append(own, "")[0], true)...)
+		}
+		if stack.Git != "" {
+			remarks = append(remarks, stack.Name+": its repository is not fetched here; driftaudit doctor tries it")
+		}
 	}
-	return dirs, providers, problems
+	return dirs, remarks, problems
+}
+
+func validateStack(stack *config.Stack) (dirs []string, err error) {
+	if stack.State != "" {
+		_, err = backend.Open(stack.State, backend.Options{})
+	}
+	if stack.Dir == "" || stack.Git != "" {
+		return nil, err
+	}
+	dirs, globErr := stacks.FoldersOf(stack)
+	for _, dir := range dirs {
+		// Code that cannot be read is reported with its folder.
+		if code, unread := load.ReadCode(textfile.Disk{}, dir); unread == nil && stack.Workspace != config.EachWorkspace {
+			_, inputErr := code.WithInputs(stack.Inputs(stack.Workspace))
+			err = errors.Join(err, inputErr)
+		}
+	}
+	return dirs, errors.Join(err, globErr)
 }
 
 // providersOf takes a missing provider for no problem, since only the state shows whether one is needed.

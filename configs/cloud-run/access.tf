@@ -51,6 +51,14 @@ resource "google_project_iam_member" "auditor" {
   member  = google_service_account.auditor.member
 }
 
+resource "google_folder_iam_member" "auditor" {
+  for_each = var.audited_folders
+
+  folder = "folders/${each.value}"
+  role   = "roles/iam.securityReviewer"
+  member = google_service_account.auditor.member
+}
+
 resource "google_organization_iam_member" "workloads" {
   count = var.workload_organization == null ? 0 : 1
 

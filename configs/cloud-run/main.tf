@@ -1,5 +1,7 @@
 # driftaudit as a Cloud Run job that Cloud Scheduler starts.
-# The project needs the Cloud Run, Cloud Scheduler and Secret Manager APIs.
+#
+# It needs first: an image built from the Dockerfile and pushed to Artifact Registry, the secrets in var.secrets,
+# and your own repository in driftaudit.yaml. Whoever applies it must be able to make roles in each audited project.
 
 terraform {
   required_version = ">= 1.5"
@@ -12,12 +14,30 @@ terraform {
   }
 }
 
+# The first five run the job. Calls to the others count against the caller's project.
+resource "google_project_service" "needed" {
+  for_each = toset(concat(
+    ["run", "cloudscheduler", "secretmanager", "monitoring", "storage"],
+    ["cloudresourcemanager", "iam", "iamcredentials", "iap", "logging"],
+    var.workload_organization == null ? [] : ["assuredworkloads"],
+  ))
+
+  project            = var.project
+  service            = "${each.value}.googleapis.com"
+  disable_on_destroy = false
+}
+
 resource "google_storage_bucket" "store" {
   project                     = var.project
   name                        = "${var.project}-driftaudit"
   location                    = var.region
   uniform_bucket_level_access = true
   public_access_prevention    = "enforced"
+
+  # Every run rewrites each stack's object, and a bucket bills for the old copies that it keeps.
+  soft_delete_policy {
+    retention_duration_seconds = 0
+  }
 }
 
 # A secret is how Cloud Run mounts a single file.
@@ -28,11 +48,13 @@ resource "google_secret_manager_secret" "configuration" {
   replication {
     auto {}
   }
+
+  depends_on = [google_project_service.needed]
 }
 
 resource "google_secret_manager_secret_version" "configuration" {
   secret      = google_secret_manager_secret.configuration.id
-  secret_data = var.configuration
+  secret_data = coalesce(var.configuration, file("${path.module}/driftaudit.yaml"))
 
   lifecycle {
     create_before_destroy = true

@@ -14,11 +14,12 @@ variable "image" {
 }
 
 variable "configuration" {
-  description = "The text of the configuration file. It must say `store: $${STORE}`."
+  description = "The text of the configuration file. It must say `store: $${STORE}`. The default is driftaudit.yaml in this folder."
   type        = string
+  default     = null
 
   validation {
-    condition     = strcontains(var.configuration, "$${STORE}")
+    condition     = strcontains(coalesce(var.configuration, "$${STORE}"), "$${STORE}")
     error_message = "A job has no disk, so the configuration needs `store: $${STORE}`."
   }
 }
@@ -26,12 +27,32 @@ variable "configuration" {
 variable "secrets" {
   description = "For each other variable in the configuration, the id of a Secret Manager secret in the job's project."
   type        = map(string)
-  default     = {}
+  default = {
+    GIT_TOKEN         = "driftaudit-git-token"
+    SLACK_WEBHOOK_URL = "driftaudit-slack-url"
+  }
 }
 
 variable "audited_projects" {
   description = "The projects whose resources the states hold."
   type        = set(string)
+}
+
+variable "audited_folders" {
+  description = "The numbers of the folders whose own IAM grants the states hold."
+  type        = set(string)
+  default     = []
+}
+
+variable "failure_email" {
+  description = "Who hears that the job has failed, or has stopped running."
+  type        = string
+}
+
+variable "longest_silence_minutes" {
+  description = "How long no execution may succeed. It must span a few runs, and be under a day."
+  type        = number
+  default     = 60
 }
 
 variable "state_buckets" {

@@ -18,6 +18,8 @@ spec:
       volumes:
         - name: config
           configMap: {name: driftaudit}
+        - name: cache # for the repository and its modules
+          emptyDir: {sizeLimit: 2Gi}
       containers:
         - name: driftaudit
           image: registry.example.com/driftaudit:latest # built from the Dockerfile
@@ -25,6 +27,7 @@ spec:
             - secretRef: {name: driftaudit}
           volumeMounts:
             - {name: config, mountPath: /etc/driftaudit, readOnly: true}
+            - {name: cache, mountPath: /tmp}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1Gi}

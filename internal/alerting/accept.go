@@ -29,17 +29,10 @@ func refuse(format string, arguments ...any) error { return Refusal{fmt.Errorf(f
 // offerAcceptance gives the findings that are in the store, or are about to be, the command that accepts them.
 func (s *Service) offerAcceptance(report *auditor.Report, before *recollection) {
 	for i := range report.Findings {
-		if f := &report.Findings[i]; f.Severity != auditor.Info && (s.options.Notify && before.records[ownerOf(f)] != nil || f.Basis == auditor.InHistory) {
+		if f := &report.Findings[i]; f.Severity != auditor.Info && (s.options.Notify && before.records[history.OwnerOf(f)] != nil || f.Basis == auditor.InHistory) {
 			f.Accept = shellescape.QuoteCommand([]string{"driftaudit", "accept", f.ID, "--config", s.options.ConfigFile}) + " --reason 'WHY'"
 		}
 	}
-}
-
-func ownerOf(f *auditor.Finding) string {
-	if f.AcrossStacks {
-		return history.AcrossStacks
-	}
-	return f.Stack
 }
 
 // Acceptances lists those of every stack, oldest first.
@@ -93,7 +86,7 @@ func (s *Service) changeEach(ctx context.Context, prefixes []string, what string
 	var done Accepted
 	byOwner := map[string][]*auditor.Finding{}
 	for _, f := range chosen {
-		byOwner[ownerOf(f)] = append(byOwner[ownerOf(f)], f)
+		byOwner[history.OwnerOf(f)] = append(byOwner[history.OwnerOf(f)], f)
 	}
 	for _, owner := range slices.Sorted(maps.Keys(byOwner)) {
 		var changed []auditor.Finding

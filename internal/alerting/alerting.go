@@ -5,6 +5,8 @@ package alerting
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,7 +22,7 @@ const (
 	parallelRecords = 16
 	// storeTimeout bounds the reading of all records, and again their writing.
 	storeTimeout = 2 * time.Minute
-	// maxAudits bounds how often a run with a plan starts over for another that has one too.
+	// maxAudits bounds how often a run that may not be lost starts over because another overtook it.
 	maxAudits = 5
 )
 
@@ -32,6 +34,10 @@ type Options struct {
 	Shard  Shard
 	// Notify records each audit and queues its alerts. Without it the store is only read.
 	Notify bool
+	// Overridden says that flags chose what is looked for, so that what is left out has not been switched off.
+	Overridden bool
+	// Held, if set, says whose new alerts to keep back for now.
+	Held func(stack string) bool
 }
 
 // Service audits with one configuration's history.
@@ -41,6 +47,9 @@ type Service struct {
 	config  *config.Config
 	options Options
 	archive history.Archive
+	// across makes a run of some stacks answer for what belongs to none, too.
+	across      bool
+	settlements *settlements
 }
 
 // New does no I/O.
@@ -49,8 +58,18 @@ func New(cfg *config.Config, options Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	destinations, err := notify.Destinations(cfg)
-	return &Service{Destinations: destinations, config: cfg, options: options, archive: history.Archive{Store: opened}}, err
+	s := &Service{config: cfg, options: options, archive: history.Archive{Store: opened, Recent: &sync.Map{}}, settlements: &settlements{}}
+	if options.Notify || cfg.Require(config.Alerting) == nil {
+		s.Destinations, err = notify.Destinations(cfg)
+	}
+	return s, err
+}
+
+// Within returns the service for a run of only some stacks.
+func (s *Service) Within(stacks []string, across bool) *Service {
+	within := *s
+	within.options.Select, within.across = append(slices.Clip(stacks), history.AcrossStacks), across
+	return &within
 }
 
 // Result is what an audit found and recorded.
@@ -58,6 +77,8 @@ type Result struct {
 	Report *auditor.Report
 	// Records are those that the audit wrote, as it left them.
 	Records []*history.Record
+	// Applying holds the stacks whose state was locked by a running apply.
+	Applying map[string]bool
 	// StoreErr says what could not be read or written. The report stands, and the other stacks are recorded.
 	StoreErr error
 }
@@ -72,11 +93,11 @@ func (s *Service) Audit(ctx context.Context, options auditor.Options, deadline t
 			return nil, err
 		}
 		s.offerAcceptance(report, before)
-		result := &Result{Report: report}
+		result := &Result{Report: report, Applying: before.applying()}
 		if s.options.Notify {
-			result.Records, err = s.record(ctx, before, report)
+			result.Records, err = s.record(ctx, before, result, audits < maxAudits)
 		}
-		if errors.Is(err, history.ErrMemoryChanged) && audits < maxAudits {
+		if errors.Is(err, history.ErrOvertaken) && audits < maxAudits {
 			continue
 		}
 		// A stack without its stored intent may look clean and not be.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -60,22 +59,24 @@ func (s *Service) DeliverAll(ctx context.Context, records []*history.Record) err
 	return errors.Join(errs...)
 }
 
-// Deliver sends a destination what the stacks' records owe it, and returns how many events it settled.
+// Deliver sends a destination what the stacks' records owe it, and returns the events that it accepted.
 // An event leaves its record only after it was accepted, so a crash may repeat it and cannot lose it.
-func (s *Service) Deliver(ctx context.Context, destination *notify.Destination, stacks []string) (int, error) {
+func (s *Service) Deliver(ctx context.Context, destination *notify.Destination, stacks []string) (sent []history.Event, err error) {
 	if len(stacks) == 0 {
-		return 0, nil
+		return nil, nil
 	}
 	waiting, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	unlock, err := s.archive.Store.Lock(waiting, "delivery."+history.Digest(destination.Route.Destination))
 	if err != nil {
-		return 0, fmt.Errorf("taking its delivery lock in the store: %w", err)
+		return nil, fmt.Errorf("taking its delivery lock in the store: %w", err)
 	}
 	defer unlock()
 
 	// Whoever held the lock may have sent some of it, so the records are read again.
-	records, readErrs := inParallel(stacks, func(stack string) (*history.Record, error) { return s.archive.Read(ctx, stack) })
+	began := time.Now()
+	records, readErrs := inParallel(stacks, func(stack string) (*history.Record, error) { return s.archive.View(ctx, stack) })
+	cost := time.Since(began)
 	var delivery history.Delivery
 	owners := map[string]string{}
 	for _, record := range slices.DeleteFunc(records, func(record *history.Record) bool { return record == nil }) {
@@ -85,28 +86,20 @@ func (s *Service) Deliver(ctx context.Context, destination *notify.Destination, 
 			owners[due.Events[i].ID] = record.Stack
 		}
 	}
-	settled := 0
-	err = destination.Send(ctx, delivery, func(accepted []history.Event) error {
-		settled += len(accepted)
-		return s.settle(ctx, destination, accepted, owners)
-	})
-	return settled, errors.Join(err, summarize(readErrs))
-}
-
-func (s *Service) settle(ctx context.Context, destination *notify.Destination, accepted []history.Event, owners map[string]string) error {
-	// A request may be accepted during a shutdown, and would be repeated if that went unrecorded.
-	ctx, stop := notify.Linger(ctx, notify.Grace+2*time.Second)
-	defer stop()
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	ids, stacks := history.IDs(accepted), map[string]bool{}
-	for id := range ids {
-		stacks[owners[id]] = true
+	// Recording rewrites whole records, so it is done only as often as keeps its share of the time small.
+	const workPerRecording = 20
+	settled, lastSettled := 0, time.Now()
+	settle := func() error {
+		began := time.Now()
+		err := s.settle(ctx, destination, sent[settled:], owners)
+		settled, cost, lastSettled = len(sent), time.Since(began), time.Now()
+		return err
 	}
-	_, errs := inParallel(slices.Collect(maps.Keys(stacks)), func(stack string) (*history.Record, error) {
-		return s.archive.Update(ctx, stack, func(record *history.Record) (bool, error) {
-			return record.Delivered(destination.Route.Destination, ids), nil
-		})
+	err = destination.Send(ctx, delivery, func(accepted []history.Event) error {
+		if sent = append(sent, accepted...); time.Since(lastSettled) < workPerRecording*cost {
+			return nil
+		}
+		return settle()
 	})
-	return summarize(errs)
+	return sent, errors.Join(err, settle(), summarize(readErrs))
 }

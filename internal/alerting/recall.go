@@ -2,6 +2,7 @@ package alerting
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type recollection struct {
 	failures []failure
 	// lineages holds the digest of each loaded state's lineage, by stack.
 	lineages sync.Map
+	// locked holds whether the last load of each stack met a running apply.
+	locked sync.Map
 }
 
 type failure struct {
@@ -52,7 +55,7 @@ func (s *Service) recall(ctx context.Context, options auditor.Options) *recollec
 	globs := s.globs()
 	newcomers := s.newcomers(options.Stacks, keys)
 	// Only a record says whose it is, so one of no current stack is read if the run might answer for it.
-	mindsStrays := s.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, s.selects) || s.config.NeedsEveryState() && len(globs) > 0
+	mindsStrays := s.selectsAll() || len(newcomers) > 0 || slices.ContainsFunc(globs, s.selects) || before.needsEveryState() && len(globs) > 0
 	keys = slices.DeleteFunc(keys, func(key string) bool {
 		if name, current := names[key]; current {
 			return before.records[name] == nil
@@ -83,20 +86,23 @@ func (s *Service) recall(ctx context.Context, options auditor.Options) *recollec
 	return before
 }
 
+func (before *recollection) needsEveryState() bool {
+	return before.options.Unmanaged || before.options.UnmanagedGrants
+}
+
 // brief gives each stack what its record holds.
 func (before *recollection) brief() {
 	options := &before.options
 	for i := range options.Stacks {
 		stack := &options.Stacks[i]
 		record := before.records[stack.Name]
-		if record == nil {
-			continue
+		if record != nil {
+			stack.Memory, stack.History = record.Memory, record.History()
 		}
 		load := stack.Load
-		stack.Memory, stack.History = record.Memory, record.History()
 		stack.Load = func(ctx context.Context) (*statefile.State, []string, error) {
 			state, warnings, err := load(ctx)
-			if err == nil {
+			if before.locked.Store(stack.Name, errors.Is(err, backend.ErrApplying)); err == nil {
 				before.lineages.Store(stack.Name, lineageOf(state))
 			}
 			return state, warnings, err
@@ -108,6 +114,16 @@ func (before *recollection) brief() {
 	}
 }
 
+func (before *recollection) applying() map[string]bool {
+	stacks := map[string]bool{}
+	for stack, locked := range before.locked.Range {
+		if locked.(bool) {
+			stacks[stack.(string)] = true
+		}
+	}
+	return stacks
+}
+
 // answersFor names the records of the stacks that a run audits.
 func (s *Service) answersFor(options auditor.Options) []string {
 	var names []string
@@ -116,7 +132,7 @@ func (s *Service) answersFor(options auditor.Options) []string {
 			names = append(names, stack.Name)
 		}
 	}
-	if (s.selectsAll() || !s.options.Notify) && !options.ChangedOnly { // without Notify, it is only read for what is accepted
+	if (s.selectsAll() || s.across || !s.options.Notify) && !options.ChangedOnly { // without Notify, it is only read for what is accepted
 		names = append(names, history.AcrossStacks)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return !s.options.Shard.Owns(name) })
@@ -130,7 +146,7 @@ func (s *Service) accountFor(record *history.Record, globs []string, before *rec
 	case glob >= 0 && record.Retired.IsZero() && !s.config.Retired.Match(name):
 		selected := s.selects(globs[glob]) && !before.options.ChangedOnly
 		// What the lost state held would pass for unmanaged, so that check needs it even where it is not selected.
-		if selected || s.config.NeedsEveryState() {
+		if selected || before.needsEveryState() {
 			before.options.Stacks = append(before.options.Stacks, vanished(name, globs[glob], !selected, before.options.Stacks))
 		}
 		if selected && s.options.Shard.Owns(name) {
@@ -160,7 +176,7 @@ func vanished(name, glob string, background bool, others []auditor.Stack) audito
 func (s *Service) globs() []string {
 	var names []string
 	for _, stack := range s.config.Stacks {
-		if backend.IsGlob(stack.State) {
+		if stack.IsGlob() {
 			names = append(names, stack.Name)
 		}
 	}
@@ -173,6 +189,9 @@ func (s *Service) selects(name string) bool {
 }
 
 func (s *Service) selectsAll() bool {
+	if slices.Contains(s.options.Select, history.AcrossStacks) { // see Within
+		return false
+	}
 	for _, stack := range s.config.Stacks {
 		if !s.selects(stack.Name) {
 			return false

@@ -9,7 +9,6 @@ import (
 	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/config"
 	"github.com/driftaudit/driftaudit/internal/tf"
-	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/statefile"
 )
 
@@ -29,7 +28,7 @@ func (s *Service) newcomers(stacks []auditor.Stack, keys []string) []auditor.Sta
 		stored[key] = true
 	}
 	if slices.ContainsFunc(s.config.Stacks, func(stack config.Stack) bool {
-		return !s.selects(stack.Name) && !backend.IsGlob(stack.State) && !stored[history.Key(stack.Name)]
+		return !s.selects(stack.Name) && !stack.IsGlob() && !stored[history.Key(stack.Name)]
 	}) {
 		return nil
 	}
@@ -39,7 +38,7 @@ func (s *Service) newcomers(stacks []auditor.Stack, keys []string) []auditor.Sta
 // configures reports whether a name is that of a configured stack, or could be a match of a glob.
 func (s *Service) configures(name string) bool {
 	return slices.ContainsFunc(s.config.Stacks, func(stack config.Stack) bool {
-		return stack.Name == name || backend.IsGlob(stack.State) && strings.HasPrefix(name, stack.Name+"/")
+		return stack.Name == name || stack.IsGlob() && strings.HasPrefix(name, stack.Name+"/")
 	})
 }
 

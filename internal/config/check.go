@@ -1,14 +1,21 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"net"
+	"net/url"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/driftaudit/driftaudit/internal/fetch"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
 )
 
 // check reports the faults that a value's type does not rule out. A value that failed
@@ -34,6 +41,12 @@ func (d *decoder) check(c *Config) {
 	if scheme, rest, isURL := strings.Cut(c.Store, "://"); isURL && (scheme != "gs" || rest == "" || rest[0] == '/') {
 		d.fault("store", "expected a folder or gs://bucket/prefix")
 	}
+	if name := c.Events.Subscription; name != "" && !subscriptionName.MatchString(name) {
+		d.fault("events.subscription", "expected projects/PROJECT/subscriptions/NAME")
+	}
+	if page, err := url.Parse(c.ExternalURL); c.ExternalURL != "" && (err != nil || page.Host == "" || !strings.HasPrefix(page.Scheme, "http") || page.User != nil || page.RawQuery+page.Fragment != "") {
+		d.fault("external_url", "expected a URL such as https://drift.example.com, with no login or query")
+	}
 	if c.Listen != "" {
 		_, port, _ := net.SplitHostPort(c.Listen)
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
@@ -41,6 +54,8 @@ func (d *decoder) check(c *Config) {
 		}
 	}
 }
+
+var subscriptionName = regexp.MustCompile(`^projects/[\w.:-]+/subscriptions/([\w.~+%-]|\{shard\})+$`)
 
 func (d *decoder) count(path string, keys ...string) int {
 	return len(slices.DeleteFunc(keys, func(key string) bool { return !d.has(path, key) }))
@@ -54,19 +69,44 @@ func (d *decoder) checkStack(stack *Stack, path string, seen map[string]string) 
 	if strings.ContainsFunc(stack.Name, unicode.IsControl) {
 		d.fault(path+".name", "it must be one line of text")
 	}
-	if d.count(path, "state", "dir") == 0 {
+	if d.count(path, "state", "dir", "git") == 0 {
 		d.fault(path, "it needs state, dir or both")
 	}
+	d.checkRepository(stack, path)
 	if d.has(path, "backend_config") && d.has(path, "state") {
 		d.fault(path+".backend_config", "it helps to find the state from dir, so it cannot go with state")
 	}
 	for _, key := range []string{"workspace", "var_files", "vars"} {
-		if d.has(path, key) && !d.has(path, "dir") {
+		if d.has(path, key) && d.count(path, "dir", "git") == 0 {
 			d.fault(join(path, key), "it is about the code, so it needs dir")
 		}
 	}
 	if stack.Impersonate != "" && !strings.Contains(stack.Impersonate, "@") {
 		d.fault(path+".impersonate", "expected a service account's email address")
+	}
+}
+
+func (d *decoder) checkRepository(stack *Stack, path string) {
+	for _, key := range []string{"ref", "token", "ssh_key", "known_hosts"} {
+		if d.has(path, key) && !d.has(path, "git") {
+			d.fault(join(path, key), "it is about a repository, so it needs git")
+		}
+	}
+	if stack.Git != "" {
+		if err := fetch.CheckURL(stack.Git); err != nil {
+			d.fault(path+".git", "%v", err)
+		}
+		if !filepath.IsLocal(cmp.Or(stack.Dir, ".")) {
+			d.fault(path+".dir", "with git, it is a path inside the repository")
+		}
+	}
+	if stack.State != "" && (backend.IsGlob(stack.Dir) || stack.Workspace == EachWorkspace) {
+		d.fault(path+".state", "each folder or workspace has a state of its own, so it cannot be given")
+	}
+	for i, glob := range stack.Exclude {
+		if !doublestar.ValidatePattern(glob) || backend.CheckGlob(glob) != nil {
+			d.fault(fmt.Sprintf("%s.exclude[%d]", path, i), "it is not a valid glob, or has too many braces")
+		}
 	}
 }
 
@@ -83,11 +123,11 @@ func (d *decoder) checkAlert(alert *Alert, path string, seen map[string]string) 
 	if d.has(path, "remind") && d.has(path, string(Alertmanager)) {
 		d.fault(path+".remind", "Alertmanager sends its own reminders; set its repeat_interval")
 	}
-	service, url := alert.Target()
-	if url == "" {
+	service, address := alert.Target()
+	if address == "" {
 		return
 	}
-	if _, err := safeurl.Parse(string(url)); err != nil {
+	if _, err := alert.URL(); err != nil {
 		d.fault(join(path, string(service)), "%v", err)
 	}
 	if first, taken := seen[alert.ID()]; taken {
@@ -98,8 +138,12 @@ func (d *decoder) checkAlert(alert *Alert, path string, seen map[string]string) 
 
 // checkRoute catches a misspelt stack, which would otherwise silence the destination.
 func (d *decoder) checkRoute(alert *Alert, path string, stacks []Stack) {
-	if alert.Stacks != nil && len(alert.Stacks) == 0 {
-		d.fault(path+".stacks", "it names no stack; leave it out to hear of all")
+	for key, count := range map[string]int{
+		"stacks": len(alert.Stacks), "kinds": len(alert.Kinds), "types": len(alert.Types), "projects": len(alert.Projects), "addresses": len(alert.Addresses),
+	} {
+		if d.has(path, key) && count == 0 {
+			d.fault(join(path, key), "it names nothing; leave it out to hear of all")
+		}
 	}
 	for i, pattern := range alert.Stacks {
 		// What follows a slash may be a path that only a glob will find.

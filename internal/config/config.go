@@ -5,12 +5,10 @@
 package config
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
 )
 
 // Config says what driftaudit audits, when, and whom it tells.
@@ -24,6 +22,10 @@ type Config struct {
 
 	// Audit every Google resource type. Those without a table are read by the real provider.
 	AllTypes bool `yaml:"all_types,omitempty"`
+	// Download the remote modules that are not installed. A stack with git always does.
+	FetchModules bool `yaml:"fetch_modules,omitempty"`
+	// The folder for fetched repositories and modules. The default is in the user's cache folder.
+	Cache string `yaml:"cache,omitempty"`
 	// Also report instances, firewall rules and workloads that no state holds.
 	Unmanaged bool `yaml:"unmanaged,omitempty"`
 	// Also report the IAM grants that no state claims.
@@ -42,6 +44,8 @@ type Config struct {
 	// How many runs in a row may leave a stack unchecked before that is an alert. The default is 3.
 	UncheckedAfter int `yaml:"unchecked_after,omitempty"`
 
+	// Lets serve audit a resource within seconds of a change to it.
+	Events Events `yaml:"events,omitempty"`
 	// When serve audits, as a cron expression. The default is every 15 minutes.
 	Schedule Schedule `yaml:"schedule,omitempty"`
 	// How long one of serve's audits may take. The default is 10m.
@@ -52,6 +56,19 @@ type Config struct {
 	Token Secret `yaml:"token,omitempty"`
 	// A proxy in front of serve authenticates visitors, so the status page needs no token.
 	AuthProxy bool `yaml:"auth_proxy,omitempty"`
+	// The URL at which people reach the status page. With it, alerts link to their findings.
+	ExternalURL string `yaml:"external_url,omitempty"`
+
+	// unset holds, by Use, the variables that are not set. They are a fault only in a command that needs them.
+	unset map[Use]Problems
+	// secretVariables holds the names of those that secrets are read from.
+	secretVariables map[string]bool
+}
+
+// Events says where changes are announced.
+type Events struct {
+	// A Pub/Sub subscription, as projects/PROJECT/subscriptions/NAME. With shards, {shard} in it is each one's index.
+	Subscription string `yaml:"subscription"`
 }
 
 // NeedsEveryState reports a search for what no state holds.
@@ -63,18 +80,41 @@ type Stack struct {
 	Name string `yaml:"name"`
 	// A path or URL of the state, or a glob.
 	State string `yaml:"state,omitempty"`
-	// A Terraform folder. Its code gives intent and, without state, its backend block finds the state.
+	// A Terraform folder or Terragrunt unit, or a glob of them. Its code gives intent and, without state, finds the state.
 	Dir string `yaml:"dir,omitempty"`
-	// The workspace of dir's backend. With state, it is only the value of terraform.workspace.
+	// Globs for the matches of state or dir to leave out, with all that is below them.
+	Exclude []string `yaml:"exclude,omitempty"`
+	// The URL of the Git repository that dir is in.
+	Git string `yaml:"git,omitempty"`
+	// The branch, tag or commit. The default is the repository's HEAD.
+	Ref string `yaml:"ref,omitempty"`
+	// The token for an https:// repository.
+	Token Secret `yaml:"token,omitempty"`
+	// The private key for an SSH repository, or its path.
+	SSHKey Secret `yaml:"ssh_key,omitempty"`
+	// A file with the SSH server's public key. The default is ~/.ssh/known_hosts.
+	KnownHosts string `yaml:"known_hosts,omitempty"`
+	// The workspace of dir's backend, or * for each. With state, it is only the value of terraform.workspace.
 	Workspace string `yaml:"workspace,omitempty"`
 	// Completes dir's backend block, like terraform init -backend-config: each is KEY=VALUE or a file.
 	BackendConfig []string `yaml:"backend_config,omitempty"`
-	// The variable files that dir is applied with. A relative path starts at dir. An empty list says that there are none.
+	// The variable files that dir is applied with. A relative path starts at dir. {workspace} is the workspace. An empty list says that there are none.
 	VarFiles []string `yaml:"var_files,omitempty"`
 	// Values for dir's variables. They win over var_files.
 	Vars Variables `yaml:"vars,omitempty"`
 	// A service account to read this stack's state and resources as.
 	Impersonate string `yaml:"impersonate,omitempty"`
+
+	// Base is the folder of the configuration file, if there is one.
+	Base string `yaml:"-"`
+}
+
+// EachWorkspace is the Workspace that makes a stack of each.
+const EachWorkspace = "*"
+
+// IsGlob reports whether it stands for many stacks, named NAME/PATH.
+func (s *Stack) IsGlob() bool {
+	return backend.IsGlob(s.State) || backend.IsGlob(s.Dir) || s.Workspace == EachWorkspace
 }
 
 // API limits the requests to each project, whose quota is shared with other callers.
@@ -113,54 +153,4 @@ func (c *Config) IgnoreRules() []auditor.IgnoreRule {
 		})
 	}
 	return rules
-}
-
-// Alert is one destination. It needs exactly one of slack, webhook and alertmanager.
-type Alert struct {
-	// The URL of a Slack incoming webhook.
-	Slack Secret `yaml:"slack,omitempty"`
-	// A URL to post events to as JSON.
-	Webhook Secret `yaml:"webhook,omitempty"`
-	// The base URL of an Alertmanager.
-	Alertmanager Secret `yaml:"alertmanager,omitempty"`
-	// The key that signs the webhook's requests, as Standard Webhooks: whsec_ and then base64.
-	Secret Secret `yaml:"secret,omitempty"`
-
-	// Its name in logs and metrics. A named destination keeps its history when its URL changes.
-	Name string `yaml:"name,omitempty"`
-	// The least severity that it hears of. The default is low.
-	MinSeverity auditor.Severity `yaml:"min_severity,omitempty"`
-	// Patterns for the stacks that it hears of. The default is all. Only * is special.
-	Stacks Patterns `yaml:"stacks,omitempty"`
-	// How long until it is reminded of an open finding, or never. The default is 24h.
-	Remind Interval `yaml:"remind,omitempty"`
-}
-
-// Service is a kind of destination.
-type Service string
-
-// The services, each named as its key.
-const (
-	Slack        Service = "slack"
-	Webhook      Service = "webhook"
-	Alertmanager Service = "alertmanager"
-)
-
-// Target returns the destination's service and URL.
-func (a *Alert) Target() (Service, Secret) {
-	switch {
-	case a.Slack != "":
-		return Slack, a.Slack
-	case a.Alertmanager != "":
-		return Alertmanager, a.Alertmanager
-	default:
-		return Webhook, a.Webhook
-	}
-}
-
-// ID identifies the destination in the store. It does not depend on its place in the file.
-func (a *Alert) ID() string {
-	service, url := a.Target()
-	digest := sha256.Sum256([]byte(url))
-	return string(service) + ":" + cmp.Or(a.Name, hex.EncodeToString(digest[:6]))
 }

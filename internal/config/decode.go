@@ -30,6 +30,7 @@ type decoder struct {
 	lines    map[string]int // by path, such as "stacks[0].name", for each key that is written
 	nodes    int
 	problems Problems
+	config   *Config
 }
 
 func (d *decoder) report(line int, format string, args ...any) {
@@ -74,7 +75,14 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, path string) {
 		d.fault(path, "it has no value")
 	default:
 		text, err := expand(node.Value)
-		if err != nil {
+		if target.Type() == reflect.TypeFor[Secret]() {
+			for _, reference := range variablePattern().FindAllString(node.Value, -1) {
+				d.config.secretVariables[strings.Trim(reference, "${}")] = true
+			}
+		}
+		if use := useOf(path); use != "" && errors.As(err, &unsetError{}) {
+			d.config.unset[use] = append(d.config.unset[use], Problem{d.file, d.lines[path], path + ": " + err.Error()})
+		} else if err != nil {
 			d.fault(path, "%v", err)
 		} else if err := setScalar(target, strings.TrimSpace(text)); err != nil {
 			d.fault(path, "%q: %v", node.Value, err)
@@ -106,6 +114,9 @@ func (d *decoder) decodeKeys(node *yaml.Node, target reflect.Value, path string)
 	fields := map[string]reflect.Value{}
 	var required []string
 	for field, value := range target.Fields() {
+		if !field.IsExported() || field.Tag.Get("yaml") == "-" {
+			continue
+		}
 		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		fields[name] = value
 		if option != "omitempty" {
@@ -193,6 +204,8 @@ func choices(t reflect.Type) []string {
 			string(auditor.ApplyMismatch), string(auditor.Drift), string(auditor.Missing),
 			string(auditor.Unmanaged), string(auditor.Hazard), string(auditor.Violation),
 		}
+	case reflect.TypeFor[AlertKind]():
+		return append(choices(reflect.TypeFor[auditor.Kind]()), "unchecked")
 	default:
 		return nil
 	}
@@ -245,9 +258,9 @@ func expand(text string) (string, error) {
 		case name == "":
 			err = errors.New("write a variable as ${NAME}, or $${ for the text ${")
 		case !set:
-			err = fmt.Errorf("the variable %s is not set", name)
+			err = unsetError{fmt.Errorf("the variable %s is not set", name)}
 		case strings.TrimSpace(value) == "":
-			err = fmt.Errorf("the variable %s is empty", name)
+			err = unsetError{fmt.Errorf("the variable %s is empty", name)}
 		}
 		// A secret that was stored with echo ends in a line break.
 		return strings.TrimRight(value, "\r\n")

@@ -62,8 +62,8 @@ func Load(path string) (*Config, error) {
 }
 
 func parse(path string, text []byte) (*Config, error) {
-	d := &decoder{file: path, lines: map[string]int{}}
-	config := &Config{}
+	config := &Config{unset: map[Use]Problems{}, secretVariables: map[string]bool{}}
+	d := &decoder{file: path, lines: map[string]int{}, config: config}
 	if root := d.document(text); root != nil {
 		d.decode(root, reflect.ValueOf(config).Elem(), "")
 		d.check(config)
@@ -154,20 +154,18 @@ func (c *Config) resolvePaths(folder string) {
 		}
 	}
 	resolve(&c.Store)
+	resolve(&c.Cache)
 	for i := range c.Stacks {
 		stack := &c.Stacks[i]
 		resolve(&stack.State)
-		resolve(&stack.Dir)
-		for j, setting := range stack.BackendConfig {
-			if strings.Contains(setting, "=") {
-				continue
-			}
-			// Absolute, since Terraform's rule would start a relative one at dir.
-			resolve(&setting)
-			if absolute, err := filepath.Abs(setting); err == nil {
-				setting = absolute
-			}
-			stack.BackendConfig[j] = setting
+		resolve(&stack.KnownHosts)
+		if !strings.Contains(string(stack.SSHKey), "PRIVATE KEY") {
+			resolve((*string)(&stack.SSHKey))
+		}
+		if stack.Base = folder; stack.Git != "" {
+			stack.Dir = cmp.Or(stack.Dir, ".")
+		} else {
+			resolve(&stack.Dir)
 		}
 	}
 }

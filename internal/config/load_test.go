@@ -286,7 +286,7 @@ func TestVariablesTakeAnyShape(t *testing.T) {
 		{Declared: true},
 		{},
 	} {
-		if got := config.Stacks[i].Inputs(); !reflect.DeepEqual(got, want) {
+		if got := config.Stacks[i].Inputs(""); !reflect.DeepEqual(got, want) {
 			t.Errorf("stack %d: %+v", i, got)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,8 +34,14 @@ func generateSchema(t *testing.T) []byte {
 		}
 		return options
 	}
-	schema.Definitions["Stack"].AnyOf = oneOfKeys("state", "dir")
-	schema.Definitions["Stack"].DependentRequired = map[string][]string{"workspace": {"dir"}, "var_files": {"dir"}, "vars": {"dir"}}
+	schema.Definitions["Stack"].AnyOf = oneOfKeys("state", "dir", "git")
+	needsCode := &jsonschema.Schema{AnyOf: oneOfKeys("dir", "git")}
+	schema.Definitions["Stack"].DependentSchemas = map[string]*jsonschema.Schema{"workspace": needsCode, "var_files": needsCode, "vars": needsCode}
+	schema.Definitions["Stack"].DependentRequired = map[string][]string{"ref": {"git"}, "token": {"git"}, "ssh_key": {"git"}, "known_hosts": {"git"}}
+	schema.Definitions["Alert"].If = &jsonschema.Schema{Not: &jsonschema.Schema{Required: []string{"plain_http"}}}
+	schema.Definitions["Alert"].Then = &jsonschema.Schema{PatternProperties: map[string]*jsonschema.Schema{
+		"^(slack|webhook|alertmanager)$": {Not: &jsonschema.Schema{Pattern: `^http://[^/]*\.[a-z]+(:|/|$)`}},
+	}}
 	schema.Definitions["IgnoreRule"].AnyOf = oneOfKeys("stack", "address", "type", "field", "kind")
 	schema.Definitions["Alert"].OneOf = oneOfKeys(string(Slack), string(Webhook), string(Alertmanager))
 	// A section whose entries are all commented out is null.
@@ -70,7 +77,7 @@ func scalarSchema(t reflect.Type) *jsonschema.Schema {
 		return orVariable(&jsonschema.Schema{Type: "integer", Minimum: "1"})
 	case reflect.TypeFor[float64]():
 		return orVariable(&jsonschema.Schema{Type: "number", ExclusiveMinimum: "0"})
-	case reflect.TypeFor[Schedule](), reflect.TypeFor[Duration](), reflect.TypeFor[Interval](), reflect.TypeFor[Expiry]():
+	case reflect.TypeFor[Schedule](), reflect.TypeFor[Duration](), reflect.TypeFor[Delay](), reflect.TypeFor[Interval](), reflect.TypeFor[Expiry]():
 		return &jsonschema.Schema{Type: "string"}
 	default:
 		return nil
@@ -150,14 +157,17 @@ func checkEveryKeyIsShown(t *testing.T, optional map[string]bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, section := range []any{Config{}, Stack{}, API{}, IgnoreRule{}, Alert{}} {
+	for _, section := range []any{Config{}, Stack{}, API{}, IgnoreRule{}, Alert{}, Events{}} {
 		for field := range reflect.TypeOf(section).Fields() {
 			key, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			if key == "" || key == "-" {
+				continue
+			}
 			mayGo, shown := optional[key]
 			if !shown || !bytes.Contains(manual, []byte("`"+key+"`")) {
 				t.Errorf("the example or the manual lacks %s", key)
 			}
-			if chosen := key == string(Slack) || key == string(Webhook) || key == string(Alertmanager); option == "omitempty" && !mayGo && !chosen {
+			if chosen := slices.Contains([]string{string(Slack), string(Webhook), string(Alertmanager), "git", "plain_http"}, key); option == "omitempty" && !mayGo && !chosen {
 				t.Errorf("%s cannot be left out", key)
 			}
 		}

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +65,18 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Delay is a Duration, or zero.
+type Delay time.Duration
+
+// UnmarshalText reads a Duration, or 0 with any unit.
+func (d *Delay) UnmarshalText(text []byte) error {
+	if parsed, err := time.ParseDuration(string(text)); err == nil && parsed == 0 {
+		*d = 0
+		return nil
+	}
+	return (*Duration)(d).UnmarshalText(text)
+}
+
 // Interval is a Duration, or never.
 type Interval time.Duration
 
@@ -95,7 +109,10 @@ func (s *Schedule) UnmarshalText(text []byte) error {
 		return errors.New("a schedule must follow the time zone, as in CRON_TZ=Europe/Paris 0 7 * * *")
 	}
 	spec := strings.Join(fields, " ")
-	parsed, err := cron.ParseStandard(spec)
+	if last := len(fields) - 1; last >= 4 {
+		fields[last] = sundayAsZero(fields[last])
+	}
+	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
 		return fmt.Errorf(`expected a cron expression such as "*/15 * * * *" or "@every 5m": %w`, err)
 	}
@@ -110,6 +127,26 @@ func (s *Schedule) UnmarshalText(text []byte) error {
 	}
 	*s = Schedule{parsed, spec}
 	return nil
+}
+
+var upToSeven = regexp.MustCompile(`^(?:([0-7])-)?7(?:/([1-7]))?$`)
+
+// sundayAsZero spells out the weekdays that end in 7, which crontab takes for Sunday and the parser refuses.
+func sundayAsZero(weekdays string) string {
+	var days []string
+	for part := range strings.SplitSeq(weekdays, ",") {
+		found := upToSeven.FindStringSubmatch(part)
+		if found == nil {
+			days = append(days, part)
+			continue
+		}
+		first, _ := strconv.Atoi(cmp.Or(found[1], "7"))
+		step, _ := strconv.Atoi(cmp.Or(found[2], "1"))
+		for day := first; day <= 7; day += step {
+			days = append(days, strconv.Itoa(day%7))
+		}
+	}
+	return strings.Join(days, ",")
 }
 
 // Expiry is the moment at which something ends. Written as a date, it is the end of that day in UTC.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,11 +15,11 @@ import (
 // Variables holds values for Terraform variables, in the order in which they apply.
 type Variables []load.Input
 
-// Inputs returns what the stack says about how its code is applied.
-func (s *Stack) Inputs() load.Inputs {
-	inputs := load.Inputs{Declared: s.VarFiles != nil || s.Vars != nil, Workspace: s.Workspace, PartialBackend: len(s.BackendConfig) > 0}
+// Inputs returns what the stack says about how its code is applied in a workspace.
+func (s *Stack) Inputs(workspace string) load.Inputs {
+	inputs := load.Inputs{Declared: s.VarFiles != nil || s.Vars != nil, Workspace: workspace, PartialBackend: len(s.BackendConfig) > 0}
 	for _, file := range s.VarFiles {
-		inputs.Given = append(inputs.Given, load.Input{File: file})
+		inputs.Given = append(inputs.Given, load.Input{File: strings.ReplaceAll(file, "{workspace}", cmp.Or(workspace, "default"))})
 	}
 	inputs.Given = append(inputs.Given, s.Vars...)
 	return inputs

@@ -15,6 +15,7 @@ type Provider struct {
 	// Type returns nil for a type that is not audited.
 	Type func(name string) *Type
 	Code Code
+	Log  Log
 	Open func() Session
 	// AllTypes is set where the types without a table are audited too.
 	AllTypes bool
@@ -56,8 +57,18 @@ type Session interface {
 	Fetch(ctx context.Context)
 	// LastChanges finds who last changed each resource, where the logs say.
 	LastChanges(ctx context.Context, targets []Target) (map[Target]ChangedBy, []error)
+	// Trials says whether each kind of read that was made works in all its forms and, with logs, whether those can be searched.
+	Trials(ctx context.Context, logs bool) []Trial
 	// Close ends any child process.
 	Close()
+}
+
+// Trial is how one kind of read fared in one project, folder or organization.
+type Trial struct {
+	What, Parent, API string
+	Permissions       []string
+	Err               error
+	Disabled, Denied  bool
 }
 
 // Reader does no I/O: all that it says is a function of the answers so far.

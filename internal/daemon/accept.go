@@ -52,9 +52,10 @@ func (d *Daemon) serveRevoke(w http.ResponseWriter, r *http.Request) {
 	d.answerChange(w, done, err)
 }
 
-// answerChange also asks for an audit, which brings the page up to date and sends the alerts.
+// answerChange also asks for an audit, which sends the alerts.
 func (d *Daemon) answerChange(w http.ResponseWriter, done alerting.Accepted, err error) {
 	if len(done.Findings) > 0 {
+		d.status.update(&alerting.Result{Report: &auditor.Report{}, Records: done.Records})
 		d.request()
 	}
 	answerWith(w, map[string][]auditor.Finding{"findings": done.Findings}, err)

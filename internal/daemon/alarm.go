@@ -12,20 +12,28 @@ import (
 	"github.com/driftaudit/driftaudit/internal/alerting/notify"
 )
 
-// alarmStack is the stack that an alert about the daemon itself names.
-const alarmStack = "(driftaudit)"
+// The stacks that alerts about the daemon itself name.
+const (
+	alarmStack        = "(driftaudit)"
+	subscriptionStack = "(driftaudit events)"
+)
 
-// alarm alerts when audits keep failing as a whole. Its record is in memory, since the store may be the cause.
+// alarm alerts when something keeps failing as a whole. Its record is in memory, since the store may be the cause.
 type alarm struct {
 	mu     sync.Mutex
 	record history.Record
+}
+
+func (d *Daemon) observeSubscription(s *setup, failure error) {
+	d.subscriptionAlarm.observe(s, failure)
+	d.dispatch(nil)
 }
 
 func (a *alarm) observe(s *setup, failure error) {
 	run := &history.Run{ID: rand.Text(), Time: time.Now().UTC(), UncheckedAfter: s.config.UncheckedAfter}
 	for _, destination := range s.alerts.Destinations {
 		route := destination.Route
-		route.Covers = func(string) bool { return true }
+		route.Covers, route.For, route.KeepFiringFor = func(*auditor.Finding) bool { return true }, 0, 0
 		run.Routes = append(run.Routes, route)
 	}
 	seen := &history.Observation{}
@@ -34,7 +42,6 @@ func (a *alarm) observe(s *setup, failure error) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.record.Stack = alarmStack
 	_, _ = a.record.Observe(run, seen, &a.record) // it fails only for a record that is shared
 }
 

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -9,19 +10,23 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/alerting"
 	"github.com/driftaudit/driftaudit/internal/lib/bug"
+	"github.com/driftaudit/driftaudit/internal/stacks"
 )
 
 // maxLogged is how many unchecked things one audit logs. The status page has them all.
 const maxLogged = 20
 
-// auditOnRequest is the only caller of audit, so runs never overlap.
 func (d *Daemon) auditOnRequest(ctx context.Context) {
 	// What an earlier process left owed must not wait for an audit. That will report a store that fails.
 	first := d.setup.Load()
 	records, _ := first.alerts.Stored(ctx)
-	first.dispatch(records)
+	d.dispatch(records)
+	d.status.restoreHistory(first.alerts.Samples(ctx))
+	// Only an audit tells which stack a message is about.
+	listen := sync.OnceFunc(func() { d.workers.Go(func() { d.listen(ctx) }) })
 	for {
-		d.audit(ctx, d.setup.Load())
+		_, _ = d.audit(ctx, d.setup.Load()) // it has reported any failure
+		listen()
 		select {
 		case <-ctx.Done():
 			return
@@ -30,41 +35,59 @@ func (d *Daemon) auditOnRequest(ctx context.Context) {
 	}
 }
 
-func (d *Daemon) audit(ctx context.Context, s *setup) {
+// audit is of every stack. Two never overlap, but the smaller audits for events run beside them.
+func (d *Daemon) audit(ctx context.Context, s *setup, changes ...auditor.Change) (*alerting.Result, error) {
+	d.auditing.Lock()
+	defer d.auditing.Unlock()
 	began := time.Now()
-	deadline := began.Add(time.Duration(s.config.Timeout))
-	d.deadline.Store(&deadline)
+	d.deadline.Store(new(began.Add(time.Duration(s.config.Timeout))))
 	defer d.deadline.Store(nil)
+	result, err := s.run(ctx, nil, changes, began)
+	if ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	took := time.Since(began)
+	d.alarm.observe(s, err)
+	d.dispatch(result.Records)
+	d.status.setProblem("audit", "The last audit failed", err)
+	if result.Report != nil {
+		if s.subscription != nil {
+			d.directory.Learn(result.Report, true)
+		}
+		d.logReport("audited", result.Report, d.status.setResult(result, s.config.Schedule), took)
+		if err := s.alerts.KeepSamples(ctx, d.status.snapshot().History); err != nil && result.StoreErr == nil {
+			d.log.Warn("the chart was not stored", zap.Error(err))
+		}
+	}
+	if err != nil {
+		d.log.Error("the audit failed", zap.Error(err))
+	}
+	d.metrics.countAudit(result.Report, err, took)
+	return result, err
+}
 
-	result := &alerting.Result{}
+// run audits and records a scope or, with none, everything. Its result is never nil.
+func (s *setup) run(ctx context.Context, scope *stacks.Scope, changes []auditor.Change, began time.Time) (*alerting.Result, error) {
+	deadline, result := began.Add(time.Duration(s.config.Timeout)), &alerting.Result{}
 	err := survive(func() error {
 		preparing, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
-		options, err := s.prepare(preparing)
+		options, err := s.prepare(preparing, scope)
 		if err != nil {
 			return err
 		}
-		audited, err := s.alerts.Audit(ctx, options, deadline)
+		alerts := s.alerts
+		if options.Changes = changes; scope != nil {
+			alerts, options.ChangesOnly = alerts.Within(scope.Stacks, scope.Unmanaged), scope.Cached
+		}
+		audited, err := alerts.Audit(ctx, options, deadline)
 		if err != nil {
 			return err
 		}
 		result = audited
 		return result.StoreErr
 	})
-	if ctx.Err() != nil {
-		return
-	}
-	took := time.Since(began)
-	d.alarm.observe(s, err)
-	s.dispatch(result.Records)
-	d.status.setProblem("audit", "The last audit failed", err)
-	if result.Report != nil {
-		d.logReport(result.Report, d.status.setResult(result, s.config.Schedule), took)
-	}
-	if err != nil {
-		d.log.Error("the audit failed", zap.Error(err))
-	}
-	d.metrics.countAudit(result.Report, err, took)
+	return result, err
 }
 
 // survive keeps a panic from ending the daemon.
@@ -74,7 +97,7 @@ func survive(work func() error) (err error) {
 }
 
 // logReport logs each finding when it first appears, without its values.
-func (d *Daemon) logReport(report, previous *auditor.Report, took time.Duration) {
+func (d *Daemon) logReport(message string, report, previous *auditor.Report, took time.Duration) {
 	known, warned := map[string]bool{}, map[string]bool{}
 	if previous != nil {
 		for i := range previous.Findings {
@@ -99,6 +122,6 @@ func (d *Daemon) logReport(report, previous *auditor.Report, took time.Duration)
 	for _, u := range report.Unchecked[:min(len(report.Unchecked), maxLogged)] {
 		d.log.Warn("not checked", zap.String("stack", u.Stack), zap.String("address", u.Address), zap.String("reason", u.Reason))
 	}
-	d.log.Info("audited", zap.Bool("complete", report.Complete), zap.Int("checked", report.Summary.Checked),
+	d.log.Info(message, zap.Bool("complete", report.Complete), zap.Int("checked", report.Summary.Checked),
 		zap.Int("findings", len(report.Findings)), zap.Int("unchecked", len(report.Unchecked)), zap.Duration("duration", took))
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/alerting"
 	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/events"
+	"github.com/driftaudit/driftaudit/internal/googleauth"
 	"github.com/driftaudit/driftaudit/internal/stacks"
 )
 
@@ -33,7 +35,7 @@ type Options struct {
 	Reload <-chan os.Signal
 }
 
-// Daemon runs one audit at a time, and keeps the last one's result.
+// Daemon keeps the result of its audits.
 type Daemon struct {
 	options  Options
 	log      *zap.Logger
@@ -44,31 +46,38 @@ type Daemon struct {
 	requested chan struct{}
 	// deadline is that of the audit in progress, or nil.
 	deadline atomic.Pointer[time.Time]
+	auditing sync.Mutex
 	workers  sync.WaitGroup
+	senders  senders
+
+	inbox     *events.Inbox
+	directory *events.Directory
 
 	status  *status
 	metrics *metrics
-	alarm   alarm
+
+	alarm, subscriptionAlarm alarm
 }
 
 // setup is everything that is built from one reading of the configuration.
 type setup struct {
-	config  *config.Config
-	prepare func(context.Context) (auditor.Options, error)
-	alerts  *alerting.Service
-	senders []*sender
-	stop    context.CancelFunc
+	config       *config.Config
+	stacks       *stacks.Set
+	prepare      func(context.Context, *stacks.Scope) (auditor.Options, error)
+	alerts       *alerting.Service
+	subscription *events.Subscription // nil without events
 }
 
 // New reads the configuration and starts listening.
 func New(options Options) (*Daemon, error) {
-	d := &Daemon{options: options, log: options.Log, requested: make(chan struct{}, 1), status: &status{}}
-	d.metrics = newMetrics(d.status)
+	d := &Daemon{options: options, log: options.Log, requested: make(chan struct{}, 1), status: &status{}, inbox: events.NewInbox()}
+	d.metrics, d.alarm.record.Stack, d.subscriptionAlarm.record.Stack = newMetrics(d.status, d.inbox), alarmStack, subscriptionStack
 	first, err := d.load()
 	if err != nil {
 		return nil, err
 	}
 	d.setup.Store(first)
+	d.directory = &events.Directory{Log: first.stacks.Log()}
 	if d.listener, err = net.Listen("tcp", first.config.Listen); err != nil {
 		return nil, err
 	}
@@ -77,6 +86,9 @@ func New(options Options) (*Daemon, error) {
 
 func (d *Daemon) load() (*setup, error) {
 	cfg, err := config.Load(d.options.ConfigFile)
+	if err == nil {
+		err = cfg.Require(config.Alerting, config.Serving, config.Fetching)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +96,16 @@ func (d *Daemon) load() (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &setup{config: cfg, prepare: configured.Prepare}
-	loaded.alerts, err = alerting.New(cfg, alerting.Options{ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true})
+	loaded := &setup{config: cfg, stacks: configured, prepare: configured.Prepare}
+	if name := cfg.Events.Subscription; name != "" {
+		if loaded.subscription, err = events.Open(name, d.options.Shard.Index, d.options.Endpoint, googleauth.FromEnvironment()); err != nil {
+			return nil, err
+		}
+	}
+	loaded.alerts, err = alerting.New(cfg, alerting.Options{
+		ConfigFile: d.options.ConfigFile, Endpoint: d.options.Endpoint, Shard: d.options.Shard, Notify: true,
+		Held: func(stack string) bool { return d.inbox.Held(stack, time.Now()) },
+	})
 	return loaded, err
 }
 
@@ -147,10 +167,6 @@ func (d *Daemon) reload(ctx context.Context) {
 	}
 	d.metrics.configValid.Set(1)
 	old := d.setup.Load()
-	old.stop()
-	for _, destination := range old.alerts.Destinations {
-		d.status.setProblem(deliveryProblem(destination), "", nil)
-	}
 	d.startSenders(ctx, loaded)
 	d.setup.Store(loaded)
 	if loaded.config.Listen != old.config.Listen {

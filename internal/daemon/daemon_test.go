@@ -20,6 +20,7 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
 	"github.com/driftaudit/driftaudit/internal/lib/bug"
+	"github.com/driftaudit/driftaudit/internal/stacks"
 )
 
 const recordedCase = "../../testdata/cases/firewall-range-lingers"
@@ -106,7 +107,7 @@ func TestAPanicIsSurvivedAndAlerted(t *testing.T) {
 	}))
 	d := newDaemon(t, serve(t, http.NotFoundHandler()), oneStack+"unchecked_after: 2\nalerts: [{webhook: '"+hook+"'}]")
 	broken := d.setup.Load()
-	broken.prepare = func(context.Context) (auditor.Options, error) { panic(bug.Drill) }
+	broken.prepare = func(context.Context, *stacks.Scope) (auditor.Options, error) { panic(bug.Drill) }
 	d.startSenders(t.Context(), broken)
 	d.audit(t.Context(), broken)
 	d.audit(t.Context(), broken)

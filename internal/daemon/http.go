@@ -29,7 +29,11 @@ func (d *Daemon) newServer() *http.Server {
 	mux.Handle("GET /accept", d.withToken(d.serveAcceptances))
 	mux.Handle("POST /accept", d.withToken(d.serveAccept))
 	mux.Handle("DELETE /accept/{id}", d.withToken(d.serveRevoke))
-	page := d.guard(statuspage.Handler(d.status.snapshot))
+	page := d.guard(statuspage.Handler(func() statuspage.Snapshot {
+		snapshot := d.status.snapshot()
+		snapshot.CanAccept = d.setup.Load().config.Token != ""
+		return snapshot
+	}))
 	mux.Handle("GET /{$}", page)
 	mux.Handle("GET /report.json", page)
 	return &http.Server{

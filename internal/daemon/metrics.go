@@ -11,15 +11,20 @@ import (
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/alerting/history"
+	"github.com/driftaudit/driftaudit/internal/events"
 )
 
 type metrics struct {
 	registry                            *prometheus.Registry
 	audits, requests, deliveryFailures  *prometheus.CounterVec
 	lastComplete, duration, configValid prometheus.Gauge
+
+	events              *prometheus.CounterVec
+	subscriptionFailing prometheus.Gauge
+	changeToAlert       prometheus.Histogram
 }
 
-func newMetrics(status *status) *metrics {
+func newMetrics(status *status, inbox *events.Inbox) *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), reportCollector{
 		status:    status,
@@ -40,6 +45,18 @@ func newMetrics(status *status) *metrics {
 		lastComplete:     gauge("driftaudit_last_complete_audit_timestamp_seconds", "When the last complete audit ended, or 0 if none has since the start."),
 		duration:         gauge("driftaudit_audit_duration_seconds", "How long the last audit took."),
 		configValid:      gauge("driftaudit_config_last_reload_successful", "0 while the last reload of the configuration has failed, else 1."),
+
+		events:              counter("driftaudit_events_total", "Messages, by result: audited, unrelated, denied, started or malformed.", "result"),
+		subscriptionFailing: gauge("driftaudit_event_subscription_failing", "1 while the subscription cannot be used, else 0."),
+		changeToAlert: promauto.With(registry).NewHistogram(prometheus.HistogramOpts{
+			Name: "driftaudit_change_to_alert_seconds", Help: "From a change, by its log entry, to the delivery of its alert.",
+			Buckets: []float64{1, 2, 3, 5, 10, 30, 60, 300, 900, 3600},
+		}),
+	}
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "driftaudit_event_backlog", Help: "Messages that were pulled, and wait for their audit."},
+		func() float64 { return float64(inbox.Backlog()) })
+	for _, fate := range events.Fates {
+		m.events.WithLabelValues(string(fate))
 	}
 	m.configValid.Set(1)
 	for _, result := range []string{"complete", "incomplete", "failed"} {
@@ -50,6 +67,14 @@ func newMetrics(status *status) *metrics {
 
 func (m *metrics) countRequest(api string, status int) {
 	m.requests.WithLabelValues(api, strconv.Itoa(status)).Inc()
+}
+
+func (m *metrics) timeAlerts(sent []history.Event) {
+	for i := range sent {
+		if by := sent[i].Finding.ChangedBy; by != nil && sent[i].Status == history.Firing && sent[i].Reason != history.Reminder {
+			m.changeToAlert.Observe(max(time.Since(by.Time).Seconds(), 0))
+		}
+	}
 }
 
 func (m *metrics) countAudit(report *auditor.Report, err error, took time.Duration) {
@@ -83,7 +108,7 @@ func (c reportCollector) Collect(samples chan<- prometheus.Metric) {
 	}
 	label := func(stack string) string { return strings.ToValidUTF8(stack, "\ufffd") }
 	findings, unchecked := map[history.Labels]float64{}, map[string]float64{}
-	for _, finding := range openFindings(&snapshot) {
+	for _, finding := range snapshot.Open() {
 		findings[history.Labels{Stack: label(finding.Stack), Kind: finding.Kind, Severity: finding.Severity}]++
 	}
 	for _, stack := range snapshot.Report.Stacks {

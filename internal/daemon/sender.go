@@ -3,6 +3,9 @@ package daemon
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -19,68 +22,123 @@ const (
 	lastRedelivery  = 5 * time.Minute
 )
 
+// senders outlive a reload, so that one interrupts no delivery.
+type senders struct {
+	mu   sync.Mutex
+	byID map[string]*sender
+	// recheck asks for an audit when a destination's for or keep_firing_for runs out.
+	recheck   *time.Timer
+	recheckAt time.Time
+}
+
 // sender delivers to one destination, apart from the audits, so that a dead one delays nothing else.
 type sender struct {
+	wake chan struct{}
+	stop context.CancelFunc
+
+	// These are guarded by senders.mu. due holds the stacks that have something for it.
 	destination *notify.Destination
-	// due holds the latest list of stacks that have something for it.
-	due chan []string
+	alerts      *alerting.Service
+	due         map[string]bool
 }
 
 func (d *Daemon) startSenders(ctx context.Context, s *setup) {
-	ctx, s.stop = context.WithCancel(ctx)
+	d.senders.mu.Lock()
+	defer d.senders.mu.Unlock()
+	old := d.senders.byID
+	d.senders.byID = map[string]*sender{}
 	for _, destination := range s.alerts.Destinations {
-		c := &sender{destination, make(chan []string, 1)}
-		s.senders = append(s.senders, c)
+		id := destination.Route.Destination
+		c := old[id]
+		if delete(old, id); c == nil {
+			ctx, stop := context.WithCancel(ctx)
+			c = &sender{wake: make(chan struct{}, 1), stop: stop, due: map[string]bool{}}
+			d.workers.Go(func() { d.carry(ctx, id, c) })
+		}
+		c.destination, c.alerts, d.senders.byID[id] = destination, s.alerts, c
 		d.metrics.deliveryFailures.WithLabelValues(destination.Name) // at 0, so that the first failure is an increase
-		d.workers.Go(func() { d.carry(ctx, s.alerts, c) })
+	}
+	for id, c := range old {
+		c.stop()
+		d.status.setProblem(id, "", nil)
 	}
 }
 
-// dispatch never blocks, as long as one goroutine calls it.
-func (s *setup) dispatch(records []*history.Record) {
-	for _, c := range s.senders {
+// dispatch never blocks.
+func (d *Daemon) dispatch(records []*history.Record) {
+	all := &d.senders
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, c := range all.byID {
+		for _, stack := range alerting.Due(c.destination, records) {
+			c.due[stack] = true
+		}
+		for _, record := range records {
+			all.recheckBy(record.NextDue(&c.destination.Route), d.request)
+		}
 		select {
-		case <-c.due:
+		case c.wake <- struct{}{}:
 		default:
 		}
-		c.due <- alerting.Due(c.destination, records)
 	}
 }
 
-func (d *Daemon) carry(ctx context.Context, alerts *alerting.Service, c *sender) {
-	log := d.log.With(zap.String("destination", c.destination.Name))
-	var stacks []string
-	var again <-chan time.Time
+func (all *senders) recheckBy(due time.Time, request func()) {
+	if due.IsZero() || all.recheckAt.After(time.Now()) && all.recheckAt.Before(due) {
+		return
+	}
+	if all.recheck != nil {
+		all.recheck.Stop()
+	}
+	all.recheck, all.recheckAt = time.AfterFunc(max(time.Until(due), time.Second), request), due
+}
+
+func (d *Daemon) carry(ctx context.Context, id string, c *sender) {
+	var (
+		again       <-chan time.Time
+		destination *notify.Destination
+	)
+	owed := map[string]bool{}
 	for pauses := retry.Pauses(firstRedelivery, lastRedelivery); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case stacks = <-c.due:
+		case <-c.wake:
 		case <-again:
 		}
-		err := survive(func() error {
-			sent, err := alerts.Deliver(ctx, c.destination, stacks)
-			if sent > 0 {
-				log.Info("delivered", zap.Int("events", sent))
-			}
-			return errors.Join(err, d.alarm.deliver(ctx, c.destination))
-		})
+		d.senders.mu.Lock()
+		if destination != nil {
+			c.destination.Succeed(destination)
+		}
+		alerts := c.alerts
+		destination = c.destination
+		maps.Copy(owed, c.due)
+		clear(c.due)
+		d.senders.mu.Unlock()
+
+		err := survive(func() error { return d.deliver(ctx, alerts, destination, slices.Collect(maps.Keys(owed))) })
 		if ctx.Err() != nil {
 			return
 		}
-		d.status.setProblem(deliveryProblem(c.destination), "Alerts for "+c.destination.Name+" are still owed", err)
+		d.status.setProblem(id, "Alerts for "+destination.Name+" are still owed", err)
 		if again = nil; err == nil {
+			clear(owed)
 			pauses.Reset()
 			continue
 		}
-		d.metrics.deliveryFailures.WithLabelValues(c.destination.Name).Inc()
-		log.Error("the delivery failed, and its alerts are still owed", zap.Error(err))
+		d.metrics.deliveryFailures.WithLabelValues(destination.Name).Inc()
+		d.log.Error("the delivery failed, and its alerts are still owed", zap.String("destination", destination.Name), zap.Error(err))
 		if refusal, refused := errors.AsType[*notify.Refusal](err); !refused || !refusal.Permanent() {
 			again = time.After(pauses.NextBackOff())
 		}
 	}
 }
 
-func deliveryProblem(destination *notify.Destination) string {
-	return "delivery to " + destination.Name
+func (d *Daemon) deliver(ctx context.Context, alerts *alerting.Service, destination *notify.Destination, stacks []string) error {
+	sent, err := alerts.Deliver(ctx, destination, stacks)
+	if len(sent) > 0 {
+		d.log.Info("delivered", zap.String("destination", destination.Name), zap.Int("events", len(sent)))
+		d.metrics.timeAlerts(sent)
+	}
+	return errors.Join(err, d.alarm.deliver(ctx, destination), d.subscriptionAlarm.deliver(ctx, destination))
 }

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -14,10 +13,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/statuspage"
 )
 
-const (
-	maxSamples  = 300
-	maxResolved = 50
-)
+const maxSamples = 300
 
 // status is what the page and the metrics show. What it has handed out is replaced, never changed.
 type status struct {
@@ -25,6 +21,8 @@ type status struct {
 	last     statuspage.Snapshot
 	schedule config.Schedule
 	problems map[string]string // by topic
+	// records holds the latest of each stack, with only what the page shows.
+	records map[string]*history.Record
 }
 
 func (s *status) snapshot() statuspage.Snapshot {
@@ -58,55 +56,53 @@ func (s *status) setProblem(topic, summary string, err error) {
 	}
 }
 
-// setResult shows an audit, and returns the report that it replaces.
-func (s *status) setResult(result *alerting.Result, schedule config.Schedule) *auditor.Report {
-	next := describe(result)
-	sample := statuspage.Sample{Time: next.AuditedAt, Findings: map[auditor.Severity]int{}, Unchecked: len(result.Report.Unchecked)}
-	for _, finding := range openFindings(&next) {
-		sample.Findings[finding.Severity]++
-	}
+func (s *status) noteEvent() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	previous := s.last
-	next.NextAudit = previous.NextAudit
-	next.History = append(slices.Clone(previous.History[max(0, len(previous.History)-maxSamples+1):]), sample)
-	s.last, s.schedule = next, schedule
-	return previous.Report
+	s.last.LastEvent = time.Now()
 }
 
-func openFindings(snapshot *statuspage.Snapshot) []auditor.Finding {
-	return slices.Concat(snapshot.Report.Findings, snapshot.Undecided)
+func (s *status) restoreHistory(samples []history.Sample) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.last.History = samples
 }
 
-func describe(result *alerting.Result) statuspage.Snapshot {
-	snapshot := statuspage.Snapshot{Report: result.Report, AuditedAt: time.Now(), FirstSeen: map[string]time.Time{}}
-	reported := map[string]bool{}
-	for i := range result.Report.Findings {
-		reported[result.Report.Findings[i].ID] = true
-	}
-	lastComplete := map[string]time.Time{}
+// setResult shows an audit of every stack, and returns the report that it replaces.
+func (s *status) setResult(result *alerting.Result, schedule config.Schedule) *auditor.Report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	previous, known := s.last.Report, s.records
+	s.records = map[string]*history.Record{}
 	for _, record := range result.Records {
-		lastComplete[record.Stack] = record.LastComplete
-		for id, open := range record.Open {
-			if snapshot.FirstSeen[id] = open.Since; !reported[id] && open.Finding.Kind != history.Unchecked {
-				snapshot.Undecided = append(snapshot.Undecided, open.Finding)
-			}
-		}
-		for _, closed := range record.Closed {
-			outcome := auditor.Outcome(closed.Reason)
-			if closed.Reason == history.StackRemoved {
-				outcome = auditor.Removed
-			}
-			snapshot.Resolved = append(snapshot.Resolved, statuspage.Resolved{Finding: closed.Finding, Time: closed.Time, Outcome: outcome})
-		}
+		s.records[record.Stack] = later(known[record.Stack], record)
 	}
-	for _, stack := range result.Report.Stacks {
-		snapshot.Stacks = append(snapshot.Stacks, statuspage.Freshness{Name: stack.Name, LastComplete: lastComplete[stack.Name]})
+	s.last.AuditedAt, s.schedule = time.Now(), schedule
+	s.last.Show(result.Report, s.records)
+	s.last.History = append(slices.Clone(s.last.History[max(0, len(s.last.History)-maxSamples+1):]), s.last.Sample())
+	return previous
+}
+
+// update is setResult for an audit of only a part.
+func (s *status) update(result *alerting.Result) *auditor.Report {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	previous := s.last.Report
+	if previous == nil {
+		return nil
 	}
-	slices.SortFunc(snapshot.Undecided, func(a, b auditor.Finding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.Address, b.Address), cmp.Compare(a.ID, b.ID))
-	})
-	slices.SortStableFunc(snapshot.Resolved, func(a, b statuspage.Resolved) int { return b.Time.Compare(a.Time) })
-	snapshot.Resolved = slices.Clone(snapshot.Resolved[:min(len(snapshot.Resolved), maxResolved)])
-	return snapshot
+	for _, record := range result.Records {
+		s.records[record.Stack] = later(s.records[record.Stack], record)
+	}
+	s.last.Show(previous.Update(result.Report), s.records)
+	return previous
+}
+
+func later(known, written *history.Record) *history.Record {
+	if known != nil && known.Sequence > written.Sequence && known.Observed.After(written.Observed) {
+		return known
+	}
+	shown := *written
+	shown.Ledgers, shown.Memory, shown.Trail = nil, nil, nil
+	return &shown
 }

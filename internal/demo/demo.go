@@ -53,10 +53,13 @@ func (r recording) read(name string) (string, error) {
 
 // estate is the stacks, and the fake cloud that serves their resources on loopback.
 type estate struct {
-	stacks []auditor.Stack
-	fake   *fakegcp.Cloud
-	server *http.Server
+	stacks   []auditor.Stack
+	fake     *fakegcp.Cloud
+	server   *http.Server
+	endpoint string
 }
+
+const token = "demo"
 
 // Audit makes the hand edit, and audits the estate.
 func Audit(ctx context.Context) (*auditor.Report, error) {
@@ -96,7 +99,8 @@ func start() (*estate, error) {
 	if err != nil {
 		return nil, err
 	}
-	cloud, err := gcp.New(gcp.Options{Endpoint: "http://" + listener.Addr().String(), AccessToken: "demo", RequestsPerSecond: 1000})
+	e.endpoint = "http://" + listener.Addr().String()
+	cloud, err := gcp.New(gcp.Options{Endpoint: e.endpoint, AccessToken: token, RequestsPerSecond: 1000})
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}

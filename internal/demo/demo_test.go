@@ -66,14 +66,25 @@ func TestAudit(t *testing.T) {
 
 func TestReplay(t *testing.T) {
 	t.Setenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT", "")
-	snapshot, err := Replay(t.Context())
+	live, err := Replay(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer live.Close()
+	snapshot := live.Snapshot()
 	if diff := cmp.Diff(faults, describe(snapshot.Report)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 	if len(snapshot.Resolved) != 1 || snapshot.Resolved[0].Finding.Field != "disabled" || len(snapshot.FirstSeen) != len(faults) {
 		t.Errorf("resolved %+v, first seen %v", snapshot.Resolved, snapshot.FirstSeen)
+	}
+	if err := live.EditByHand(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	after := live.Snapshot().Report.Findings
+	if len(after) != len(faults)+1 || !slices.ContainsFunc(after, func(f auditor.Finding) bool {
+		return f.Field == "disabled" && f.ChangedBy.Principal == "night.shift@example.com"
+	}) {
+		t.Errorf("after the event: %v", describe(live.Snapshot().Report))
 	}
 }

@@ -1,11 +1,14 @@
 package demo
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/statuspage"
 )
 
@@ -14,16 +17,24 @@ const (
 	hoursPerApply = 4
 )
 
-// Replay returns what the status page would show after a day of hourly audits. The audits
-// are real and the clock is not: between them the stacks are applied one by one, a rule
-// is switched off and on again, and the hand edit is made.
-func Replay(ctx context.Context) (statuspage.Snapshot, error) {
-	snapshot := statuspage.Snapshot{FirstSeen: map[string]time.Time{}}
+// Replay makes a day of hourly audits. The audits are real and the clock is not: between
+// them the stacks are applied one by one, a rule is switched off and on again, and the hand edit is made.
+func Replay(ctx context.Context) (*Live, error) {
 	e, err := start()
 	if err != nil {
-		return snapshot, err
+		return nil, err
 	}
-	defer e.server.Close()
+	live := &Live{estate: e}
+	snapshot, err := e.replay(ctx)
+	if live.snapshot.Store(&snapshot); err != nil {
+		live.Close()
+		return nil, err
+	}
+	return live, nil
+}
+
+func (e *estate) replay(ctx context.Context) (statuspage.Snapshot, error) {
+	snapshot := statuspage.Snapshot{FirstSeen: map[string]time.Time{}, Steps: map[string][]history.Step{}}
 	edits := map[int]func() error{
 		14:                       func() error { return e.patch(egressRule, `{"disabled": true}`) },
 		9:                        func() error { return e.patch(egressRule, `{"disabled": false}`) },
@@ -58,12 +69,18 @@ func record(snapshot *statuspage.Snapshot, report *auditor.Report, at time.Time)
 			}
 		}
 	}
-	sample := statuspage.Sample{Time: at, Findings: map[auditor.Severity]int{}, Unchecked: len(report.Unchecked)}
+	show(snapshot, report, at)
+	snapshot.AuditedAt = at
+	snapshot.History = append(snapshot.History, snapshot.Sample())
+}
+
+func show(snapshot *statuspage.Snapshot, report *auditor.Report, at time.Time) {
+	snapshot.Report, snapshot.FirstSeen, snapshot.Steps = report, maps.Clone(snapshot.FirstSeen), maps.Clone(snapshot.Steps)
 	for _, finding := range report.Findings {
-		sample.Findings[finding.Severity]++
 		if _, seen := snapshot.FirstSeen[finding.ID]; !seen {
 			snapshot.FirstSeen[finding.ID] = at
+			snapshot.Steps[finding.ID] = []history.Step{{Time: at, What: "first seen", By: cmp.Or(finding.ChangedBy, &auditor.ChangedBy{}).Principal}}
+			snapshot.Resolved = slices.DeleteFunc(slices.Clone(snapshot.Resolved), func(r statuspage.Resolved) bool { return r.Finding.ID == finding.ID })
 		}
 	}
-	snapshot.Report, snapshot.AuditedAt, snapshot.History = report, at, append(snapshot.History, sample)
 }

@@ -27,6 +27,7 @@ type Cloud struct {
 	unreachable []string
 	requests    []string
 	lastID      uint64
+	queue       []*message
 	members     map[string][]string // sorted paths by list; dropped on every change, like pages
 	pages       map[string][]byte
 }
@@ -82,7 +83,7 @@ func (c *Cloud) Paths() []string {
 	return slices.Sorted(maps.Keys(c.world))
 }
 
-// TakeRequests returns "METHOD path" for each request since the last call.
+// TakeRequests returns "METHOD path" for each request since the last call, but for those to a subscription.
 func (c *Cloud) TakeRequests() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -96,7 +97,9 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	due := time.After(c.Latency)
 	call := newCall(r)
 	c.mu.Lock()
-	c.requests = append(c.requests, r.Method+" "+strings.Trim(r.URL.Path, "/"))
+	if !c.canonical(call).consumes() {
+		c.requests = append(c.requests, r.Method+" "+strings.Trim(r.URL.Path, "/"))
+	}
 	body, failure := c.answer(call)
 	c.mu.Unlock()
 	select {

@@ -20,7 +20,7 @@ type service struct {
 // services are tried in order. A path that none of them has is answered with what is stored under it.
 var services = []service{
 	policyPartService, effectiveFirewallService, computeService, policyService, bucketPolicyService, listService,
-	loggingService, accountService, roleService, permissionService, managerService, workloadService,
+	subscriptionService, loggingService, accountService, roleService, permissionService, managerService, workloadService,
 }
 
 var servicePaths = func() (all []*regexp.Regexp) {
@@ -55,7 +55,7 @@ func (r call) resource() string { return strings.TrimSuffix(r.path, ":"+r.verb) 
 
 func (c *Cloud) answer(r call) (object, *Error) {
 	r = c.canonical(r)
-	if !r.reads() && !c.Writable {
+	if !r.reads() && !r.consumes() && !c.Writable {
 		return nil, &Error{http.StatusMethodNotAllowed, "readOnly", "the fake cloud takes no writes"}
 	}
 	if i := slices.IndexFunc(servicePaths, func(paths *regexp.Regexp) bool { return paths.MatchString(r.path) }); i >= 0 {

@@ -73,6 +73,27 @@ func (id Identity) Transport(base http.RoundTripper) http.RoundTripper {
 	return &authorizing{identity: id, base: base}
 }
 
+// Try gets a token, and does nothing with it.
+func (id Identity) Try(ctx context.Context, endpoint string) error {
+	base, err := Route(http.DefaultTransport, endpoint)
+	if err != nil {
+		return err
+	}
+	found, err := (&authorizing{identity: id, base: base}).credentials()
+	if err == nil {
+		_, err = found.Token(ctx)
+	}
+	return err
+}
+
+// PublicUniverse refuses any domain but Google's public one, to whose hosts every call goes.
+func PublicUniverse(domain string) error {
+	if domain != "" && domain != "googleapis.com" {
+		return fmt.Errorf("the universe domain %.100q is not supported; only googleapis.com is", domain)
+	}
+	return nil
+}
+
 type authorizing struct {
 	identity Identity
 	base     http.RoundTripper
@@ -142,6 +163,9 @@ func (a *authorizing) credentials() (*auth.Credentials, error) {
 }
 
 func (id Identity) ownCredentials(client *http.Client) (*auth.Credentials, error) {
+	if err := PublicUniverse(os.Getenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN")); err != nil {
+		return nil, err
+	}
 	if id.AccessToken != "" {
 		return auth.NewCredentials(&auth.CredentialsOptions{TokenProvider: staticToken(id.AccessToken)}), nil
 	}
@@ -151,7 +175,7 @@ func (id Identity) ownCredentials(client *http.Client) (*auth.Credentials, error
 		if err != nil {
 			return nil, fmt.Errorf("run `gcloud auth application-default login`, or set GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN (%w)", err)
 		}
-		return found, nil
+		return inPublicUniverse(found)
 	}
 	key := []byte(id.Credentials)
 	if !strings.HasPrefix(strings.TrimSpace(id.Credentials), "{") {
@@ -165,7 +189,19 @@ func (id Identity) ownCredentials(client *http.Client) (*auth.Credentials, error
 	if json.Unmarshal(key, &file) != nil {
 		return nil, errors.New("the credentials given are not valid JSON")
 	}
-	return credentials.NewCredentialsFromJSON(file.Type, key, options)
+	found, err := credentials.NewCredentialsFromJSON(file.Type, key, options)
+	if err != nil {
+		return nil, err
+	}
+	return inPublicUniverse(found)
+}
+
+func inPublicUniverse(found *auth.Credentials) (*auth.Credentials, error) {
+	var file struct {
+		Domain string `json:"universe_domain"`
+	}
+	_ = json.Unmarshal(found.JSON(), &file) // the metadata server's credentials have no file
+	return found, PublicUniverse(file.Domain)
 }
 
 type staticToken string

@@ -21,7 +21,7 @@ type Note struct {
 func Notes(finding *auditor.Finding) []Note {
 	var notes []Note
 	add := func(label, text, code, link string) {
-		if parsed, err := url.Parse(link); err != nil || parsed.Scheme != "https" {
+		if parsed, err := url.Parse(link); err != nil || parsed.Scheme != "https" && (parsed.Scheme != "http" || link != finding.URL) {
 			text, link = strings.TrimSpace(text+" "+link), ""
 		}
 		if text+code+link != "" {
@@ -53,6 +53,10 @@ func Notes(finding *auditor.Finding) []Note {
 		add("Warning", Sentence(fix.Warning), "", "")
 		add("Console", "", "", fix.Console)
 	}
+	if finding.Location != nil {
+		add("Code", "", "", finding.Location.URL)
+	}
+	add("Details", "", "", finding.URL)
 	add("Accept", "", finding.Accept, "")
 	if finding.Accepted {
 		add("Accepted", finding.IgnoreReason, "", "")
@@ -142,6 +146,7 @@ func Ending(outcome auditor.Outcome) string {
 		auditor.Adopted:      "adopted: the cloud is unchanged, and the code or a plan now asks for it",
 		auditor.Absorbed:     "absorbed: the cloud is unchanged, and state has taken it in",
 		auditor.AcceptedOnce: "accepted as it is",
+		"not_audited":        "no longer looked for, by the configuration",
 		auditor.Removed:      "removed from the state",
 	}[outcome], string(outcome))
 }

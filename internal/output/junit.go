@@ -56,12 +56,13 @@ func writeJUnit(out *bytes.Buffer, report *auditor.Report, failOn auditor.Severi
 	document := junitReport{Name: "driftaudit", byStack: map[string]*junitSuite{}, names: map[[2]string]int{}}
 	completeness := junitCase{Name: "the audit is complete"}
 	if !report.Complete {
-		completeness.Error = &junitResult{Message: Verdict(report), Type: uncheckedRule}
+		completeness.Error = junitError(Verdict(report))
 	}
 	whole := document.add("", completeness)
 	whole.Output = strings.Join(append([]string{Verdict(report)}, Coverage(report)...), "\n")
 	for _, warning := range report.Warnings {
 		whole.Log += "Warning: " + Printable(warning) + "\n"
+		document.add("", junitCase{Name: "warning", Skipped: &junitResult{Message: Printable(warning), Text: Printable(warning)}})
 	}
 
 	for i := range report.Findings {
@@ -74,7 +75,7 @@ func writeJUnit(out *bytes.Buffer, report *auditor.Report, failOn auditor.Severi
 	for _, item := range report.Unchecked {
 		document.add(item.Stack, junitCase{
 			Name:  Printable(cmp.Or(item.Address, item.Stack, "across stacks")),
-			Error: &junitResult{Message: "not checked: " + Printable(item.Reason), Type: uncheckedRule},
+			Error: junitError("not checked: " + Printable(item.Reason)),
 		})
 	}
 	for _, stack := range report.Stacks {
@@ -91,12 +92,20 @@ func writeJUnit(out *bytes.Buffer, report *auditor.Report, failOn auditor.Severi
 	return err
 }
 
+// junitError repeats its message as its text, which is all that GitLab shows.
+func junitError(message string) *junitResult {
+	return &junitResult{Message: message, Type: uncheckedRule, Text: message}
+}
+
 func junitFinding(finding *auditor.Finding, fails bool) junitCase {
 	test := junitCase{Name: title(finding)}
 	if at := finding.Location; at != nil {
 		test.File, test.Line = Printable(at.File), at.Line
 	}
-	result := &junitResult{Message: Printable(string(finding.Severity) + ": " + finding.Message), Text: plainText(finding)}
+	result := &junitResult{
+		Message: Printable(string(finding.Severity) + ": " + finding.Message),
+		Text:    Printable(fmt.Sprintf("%s (%s): ", finding.Severity, KindLabel(finding))) + plainText(finding),
+	}
 	if fails {
 		result.Type, test.Failure = string(finding.Kind), result
 	} else {

@@ -41,10 +41,16 @@ func WriteJSON(w io.Writer, document any) error {
 	if err != nil {
 		return err
 	}
+	_, err = w.Write(append(PrintableJSON(encoded), '\n'))
+	return err
+}
+
+// PrintableJSON escapes what Printable would spell out.
+func PrintableJSON(encoded []byte) []byte {
 	out := bytes.NewBuffer(make([]byte, 0, len(encoded)+1))
-	// Apart from line breaks, which encoding/json escapes in strings, these occur only in strings.
+	// Apart from line breaks and tabs, which encoding/json escapes in strings, these occur only in strings.
 	for _, r := range string(encoded) {
-		if r == '\n' || unicode.IsGraphic(r) {
+		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
 			out.WriteRune(r)
 			continue
 		}
@@ -52,7 +58,5 @@ func WriteJSON(w io.Writer, document any) error {
 			fmt.Fprintf(out, `\u%04x`, unit)
 		}
 	}
-	out.WriteByte('\n')
-	_, err = out.WriteTo(w)
-	return err
+	return out.Bytes()
 }

@@ -31,12 +31,8 @@ func sarifLog(report *auditor.Report, version string) *sarif.Report {
 	for i := range report.Findings {
 		run.Results = append(run.Results, sarifResult(&report.Findings[i]))
 	}
-	for i := range report.Ignored {
-		suppression := sarif.NewSuppression().WithKind("external").WithJustification(Printable(report.Ignored[i].IgnoreReason))
-		run.Results = append(run.Results, sarifResult(&report.Ignored[i]).AddSuppression(suppression))
-	}
-
-	invocation := sarif.NewInvocation().WithExecutionSuccessful(report.Complete)
+	// GitHub opens an alert for a suppressed result, so ignored findings are left out. It refuses the whole of a log whose execution failed.
+	invocation := sarif.NewInvocation().WithExecutionSuccessful(report.Complete || report.Summary.Checked > 0)
 	notify := func(level, text string) {
 		invocation.AddToolExecutionNotification(sarif.NewNotification().WithLevel(level).WithMessage(sarifMessage(text)))
 	}
@@ -72,7 +68,7 @@ func sarifResult(finding *auditor.Finding) *sarif.Result {
 	return sarif.NewRuleResult(string(finding.Kind)).WithLevel(level).
 		WithMessage(sarifMessage(title(finding) + ": " + plainText(finding))).
 		AddLocation(location).
-		WithPartialFingerprints(map[string]string{"driftaudit/v1": finding.ID}).
+		WithPartialFingerprints(map[string]string{"driftaudit/v1": finding.ID, "primaryLocationLineHash": finding.ID}).
 		WithProperties(sarif.NewPropertyBag().Add("finding", finding))
 }
 

@@ -62,7 +62,7 @@ func codeShortfall(report *auditor.Report) string {
 // Coverage says, in printable sentences, what was and was not checked.
 func Coverage(report *auditor.Report) []string {
 	tally := fmt.Sprintf("%s checked in %s; %s not checked",
-		Count(report.Summary.Checked, "resource"), Count(len(report.Stacks), "stack"), countUnchecked(report.Unchecked))
+		Count(report.Summary.Checked, "resource"), Count(len(report.Stacks), "stack"), CountUnchecked(report.Unchecked))
 	if report.Summary.Ignored > 0 {
 		tally += "; " + Count(report.Summary.Ignored, "finding") + " ignored"
 	}
@@ -84,7 +84,7 @@ func Coverage(report *auditor.Report) []string {
 		}
 		lines = append(lines, Printable(line))
 	}
-	lines = append(lines, readers(&report.Summary)...)
+	lines = slices.Concat(lines, readers(&report.Summary), commits(report.Stacks))
 	var twoWay []string
 	for _, stack := range report.Stacks {
 		if len(stack.Intent) == 0 && stack.Checked > 0 && stack.Code == nil {
@@ -109,6 +109,21 @@ func readers(summary *auditor.Summary) []string {
 		line += fmt.Sprintf(", %d by the provider %s", summary.ByProvider[provider], provider)
 	}
 	return []string{Printable(line + ".")}
+}
+
+// commits names the code that was fetched, with one stack for each commit.
+func commits(stacks []auditor.StackReport) []string {
+	var named []string
+	seen := map[string]bool{"": true}
+	for _, stack := range stacks {
+		if !seen[stack.Commit] {
+			seen[stack.Commit], named = true, append(named, fmt.Sprintf("%.12s (%s)", stack.Commit, stack.Name))
+		}
+	}
+	if named == nil {
+		return nil
+	}
+	return []string{Printable("The code is that of commit " + SomeOf(named) + ".")}
 }
 
 // codeCoverage has a line for the stacks whose code describes everything, and one for each of the others.
@@ -143,7 +158,8 @@ func codeCoverage(stacks []auditor.StackReport) (lines []string) {
 	}
 }
 
-func countUnchecked(unchecked []auditor.Unchecked) string {
+// CountUnchecked gives a phrase such as "1 stack and 3 resources".
+func CountUnchecked(unchecked []auditor.Unchecked) string {
 	stacks, resources := map[string]bool{}, map[[2]string]bool{}
 	across := 0
 	for _, item := range unchecked {

@@ -2,15 +2,18 @@ package stacks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/fetch"
 	"github.com/driftaudit/driftaudit/internal/tf/backend"
 	"github.com/driftaudit/driftaudit/internal/tf/load"
 	"github.com/driftaudit/driftaudit/statefile"
@@ -22,18 +25,40 @@ type loadFunc = func(context.Context) (*statefile.State, []string, error)
 type entry struct {
 	stack  config.Stack
 	name   string
+	config *config.Config
 	cloud  *auditor.Cloud
 	access backend.Options
-
-	code    load.Cache
+	// source is the stack's state or its glob of states, if it gives one.
 	source  *backend.Source
 	openErr error
-	// failed is set once a load from source has failed.
-	failed atomic.Bool
+	// located holds the address of each member's state, by name.
+	located sync.Map
+	sources sources
+
+	// mu guards the rest, which is as the last look at the repository and the globs left it.
+	mu       sync.Mutex
+	checkout *load.Checkout
+	warnings []string
+	modules  *fetch.Modules // nil where none are fetched
+	members  []*member
 }
 
-func newEntry(stack config.Stack, cloud *auditor.Cloud, access backend.Options) (*entry, error) {
-	e := &entry{stack: stack, name: stack.Name, cloud: cloud, access: access}
+// member is one stack of an entry.
+type member struct {
+	name, dir, workspace string
+	source               *backend.Source // nil where the code finds it
+	failure              error
+	code                 *codeCache
+}
+
+// codeCache is shared by the members that have the same code and inputs.
+type codeCache struct {
+	sync.Mutex
+	load.Cache
+}
+
+func newEntry(stack config.Stack, cfg *config.Config, cloud *auditor.Cloud, access backend.Options) (*entry, error) {
+	e := &entry{stack: stack, name: stack.Name, config: cfg, cloud: cloud, access: access}
 	if stack.State != "" {
 		e.source, e.openErr = backend.Open(stack.State, access)
 	}
@@ -50,92 +75,71 @@ func newEntry(stack config.Stack, cloud *auditor.Cloud, access backend.Options) 
 	return e, nil
 }
 
-func (e *entry) isGlob() bool { return backend.IsGlob(e.stack.State) }
-
 // mayHold reports whether name is the entry's own, or could be that of one of its matches.
 func (e *entry) mayHold(name string) bool {
-	return name == e.name || e.isGlob() && (e.stack.Name == "" || strings.HasPrefix(name, e.name+"/"))
+	return name == e.name || (e.stack.Name == "" || strings.HasPrefix(name, e.name+"/")) && e.stack.IsGlob()
+}
+
+// request is what one audit asks of the entries.
+type request struct {
+	// selection is nil for every stack. With background, the others are read too.
+	selection          []string
+	background, cached bool
+}
+
+func (r *request) selects(names ...string) bool {
+	return r.selection == nil || slices.ContainsFunc(names, func(name string) bool { return slices.Contains(r.selection, name) })
 }
 
 // open returns the entry's stacks, with those that are not selected as Background.
-func (e *entry) open(ctx context.Context, selection []string, wanted bool) []auditor.Stack {
-	whole := auditor.Stack{Name: e.name, Cloud: e.cloud, Background: !wanted}
-	var matches []backend.Match
-	err := e.openErr
-	switch {
-	case err != nil:
-	case e.isGlob():
-		matches, err = e.source.Expand(ctx)
-	case e.stack.State != "":
-		whole.Load = e.source.Load
-	default:
-		whole.Load, err = e.findState()
+func (e *entry) open(ctx context.Context, r *request) []auditor.Stack {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if r.selection == nil || e.members == nil {
+		e.sources.age()
 	}
-	if err != nil {
-		whole.Load = failWith(err)
-		return []auditor.Stack{whole}
+	if !r.cached || e.members == nil {
+		if err := e.survey(ctx); err != nil {
+			e.members = nil
+			return []auditor.Stack{{Name: e.name, Cloud: e.cloud, Load: failWith(err), Background: r.selection != nil && !slices.ContainsFunc(r.selection, e.mayHold)}}
+		}
 	}
-
-	stacks := []auditor.Stack{whole}
-	if e.isGlob() {
-		stacks = e.matchedStacks(matches, selection)
+	stacks := make([]auditor.Stack, len(e.members))
+	var group errgroup.Group
+	group.SetLimit(parallelOpens)
+	for i, m := range e.members {
+		stacks[i] = auditor.Stack{Name: m.name, Cloud: e.cloud, Background: !r.selects(e.name, m.name)}
+		if stack := &stacks[i]; !stack.Background || r.background {
+			group.Go(func() error {
+				if err := e.openMember(ctx, m, stack); err != nil {
+					stack.Load = failWith(err)
+				}
+				return nil
+			})
+		} else {
+			stack.Load = failWith(errors.New("it was not read"))
+		}
 	}
-	if e.stack.Dir != "" && wanted {
-		e.addCode(stacks)
-	}
+	_ = group.Wait()
 	return stacks
-}
-
-func (e *entry) matchedStacks(matches []backend.Match, selection []string) []auditor.Stack {
-	all := len(selection) == 0 || slices.Contains(selection, e.name)
-	stacks := make([]auditor.Stack, len(matches))
-	for i, match := range matches {
-		name := e.name + "/" + match.Path
-		if e.stack.Name == "" {
-			name = match.Source.Name()
-		}
-		stacks[i] = auditor.Stack{Name: name, Cloud: e.cloud, Load: match.Source.Load, Background: !all && !slices.Contains(selection, name)}
-	}
-	return stacks
-}
-
-// addCode leaves the stacks unchecked where the code cannot be read,
-// since comparing state alone would clear the faults that only the code shows.
-func (e *entry) addCode(stacks []auditor.Stack) {
-	inputs := e.stack.Inputs()
-	if e.stack.State == "" {
-		inputs.Workspace = e.source.Workspace
-	}
-	code, err := e.code.Read(e.stack.Dir, inputs)
-	for i := range stacks {
-		if err == nil {
-			stacks[i].Code = &statefile.Code{Sealed: tf.Seal(code)}
-		} else if !stacks[i].Background {
-			stacks[i].Load = failWith(err)
-		}
-	}
-}
-
-// findState reads the folder's backend block again, as a checkout may be updated under a daemon.
-// The last source, and the state that it caches, are kept while its arguments are the same and it still works.
-func (e *entry) findState() (loadFunc, error) {
-	found, warnings, err := backend.FromDir(e.stack.Dir, backend.DirOptions{Workspace: e.stack.Workspace, BackendConfig: e.stack.BackendConfig}, e.access)
-	if err != nil {
-		return nil, err
-	}
-	if e.failed.Swap(false) || e.source == nil || !e.source.SameAs(found) {
-		e.source = found
-	}
-	source := e.source
-	return func(ctx context.Context) (*statefile.State, []string, error) {
-		state, more, err := source.Load(ctx)
-		if err != nil {
-			e.failed.Store(true)
-		}
-		return state, slices.Concat(warnings, more), err
-	}, nil
 }
 
 func failWith(err error) loadFunc {
 	return func(context.Context) (*statefile.State, []string, error) { return nil, nil, err }
+}
+
+// stacksAt names those whose state is at an address, or would be once it is written.
+func (e *entry) stacksAt(address string) (names []string) {
+	if e.source != nil && backend.IsGlob(e.stack.State) {
+		if below, holds := e.source.Holds(address); holds && !e.excludes(below) {
+			return []string{e.name + "/" + below}
+		}
+		return nil
+	}
+	for name, own := range e.located.Range {
+		if own == address {
+			names = append(names, name.(string))
+		}
+	}
+	return names
 }

@@ -2,7 +2,9 @@
 package stacks
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,7 +14,9 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/gcp"
 	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/contract"
 	"github.com/driftaudit/driftaudit/internal/output"
+	"github.com/driftaudit/driftaudit/internal/tf"
 	"github.com/driftaudit/driftaudit/internal/tf/backend"
 )
 
@@ -31,11 +35,12 @@ type Options struct {
 }
 
 // Set keeps the state sources and Google clients of a configuration from one audit to the next.
-// It prepares one audit at a time.
+// It is safe for concurrent use.
 type Set struct {
 	config  *config.Config
 	options Options
 	entries []*entry
+	login   backend.LoginServer
 }
 
 // New does no I/O. A stack without a name, as the command line gives it, is named by its source.
@@ -53,7 +58,7 @@ func New(cfg *config.Config, options Options) (*Set, error) {
 			}
 			clouds[stack.Impersonate] = cloud
 		}
-		added, err := newEntry(stack, clouds[stack.Impersonate], s.access(stack.Impersonate))
+		added, err := newEntry(stack, cfg, clouds[stack.Impersonate], s.access(stack.Impersonate))
 		if err != nil {
 			return nil, err
 		}
@@ -68,42 +73,83 @@ func New(cfg *config.Config, options Options) (*Set, error) {
 }
 
 func (s *Set) access(impersonate string) backend.Options {
-	return backend.Options{Endpoint: s.options.Endpoint, Impersonate: impersonate, Stdin: s.options.Stdin}
+	return backend.Options{Endpoint: s.options.Endpoint, Impersonate: impersonate, Stdin: s.options.Stdin, LoginServer: &s.login}
 }
 
-// Prepare expands globs anew, and reads the code that has changed. A stack that cannot be opened is still returned, with a Load
-// that says why; so is a glob that fails or matches nothing, under the glob's own name.
-func (s *Set) Prepare(ctx context.Context) (auditor.Options, error) {
+// Scope narrows one audit to some stacks.
+type Scope struct {
+	Stacks []string
+	// Unmanaged keeps the configured searches for what no state holds, and so reads every state.
+	Unmanaged bool
+	// Cached spares fetching repositories and expanding globs.
+	Cached bool
+}
+
+// Prepare fetches repositories, expands globs anew, and reads the code that has changed. scope may be nil. A stack that cannot be opened is
+// still returned, with a Load that says why; so is a glob that fails or matches nothing, under the glob's own name.
+func (s *Set) Prepare(ctx context.Context, scope *Scope) (auditor.Options, error) {
+	r := &request{background: s.config.NeedsEveryState()}
+	if len(s.options.Select) > 0 {
+		r.selection = s.options.Select
+	}
+	if scope != nil {
+		r = &request{selection: append([]string{}, scope.Stacks...), background: r.background && scope.Unmanaged, cached: scope.Cached}
+	}
+	stacks, err := s.open(ctx, r)
+	if err = cmp.Or(err, s.checkNames(stacks)); err != nil {
+		return auditor.Options{}, err
+	}
+	if !r.background {
+		stacks = slices.DeleteFunc(stacks, func(stack auditor.Stack) bool { return stack.Background })
+	}
+	return auditor.Options{
+		Stacks: stacks, Ignore: s.config.IgnoreRules(), Partial: r.selection != nil, SkipAcrossStacks: scope != nil && !scope.Unmanaged,
+		Unmanaged: s.config.Unmanaged && r.background, UnmanagedGrants: s.config.UnmanagedGrants && r.background,
+		ChangedBy: s.config.ChangedBy, ViolationSeverity: s.config.ViolationSeverity,
+	}, s.addPlan(ctx, stacks)
+}
+
+func (s *Set) open(ctx context.Context, r *request) ([]auditor.Stack, error) {
 	opened := make([][]auditor.Stack, len(s.entries))
 	var group errgroup.Group
 	group.SetLimit(parallelOpens)
 	for i, e := range s.entries {
-		wanted := len(s.options.Select) == 0 || slices.ContainsFunc(s.options.Select, e.mayHold)
-		if wanted || s.config.NeedsEveryState() {
+		if r.selection == nil || r.background || slices.ContainsFunc(r.selection, e.mayHold) {
 			group.Go(func() error {
-				opened[i] = e.open(ctx, s.options.Select, wanted)
-				return ctx.Err()
+				opened[i] = e.open(ctx, r)
+				return nil
 			})
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return auditor.Options{}, err
+	_ = group.Wait()
+	if errors.Is(ctx.Err(), context.Canceled) { // past a deadline, what was not opened is unchecked
+		return nil, ctx.Err()
 	}
-	stacks := slices.Concat(opened...)
-	if err := s.checkNames(stacks); err != nil {
-		return auditor.Options{}, err
-	}
-	if !s.config.NeedsEveryState() {
-		stacks = slices.DeleteFunc(stacks, func(stack auditor.Stack) bool { return stack.Background })
-	}
-	if err := s.addPlan(ctx, stacks); err != nil {
-		return auditor.Options{}, err
-	}
-	return auditor.Options{
-		Stacks: stacks, Ignore: s.config.IgnoreRules(), Partial: len(s.options.Select) > 0,
-		Unmanaged: s.config.Unmanaged, UnmanagedGrants: s.config.UnmanagedGrants, ChangedBy: s.config.ChangedBy, ViolationSeverity: s.config.ViolationSeverity,
-	}, nil
+	return slices.Concat(opened...), nil
 }
+
+// At names the stacks whose state is at an address.
+func (s *Set) At(address string) (names []string) {
+	for _, e := range s.entries {
+		names = append(names, e.stacksAt(address)...)
+	}
+	return names
+}
+
+// Applying picks the stacks whose state is locked by a running apply.
+func (s *Set) Applying(ctx context.Context, names []string) map[string]bool {
+	locked := map[string]bool{}
+	stacks, _ := s.open(ctx, &request{selection: names, cached: true}) // it fails only at a shutdown
+	for _, stack := range stacks {
+		if _, _, err := stack.Load(ctx); errors.Is(err, backend.ErrApplying) {
+			locked[stack.Name] = true
+		}
+	}
+	return locked
+}
+
+// Log reads the entries of the audit log.
+func (s *Set) Log() contract.Log { return tf.Open(s.entries[0].cloud.Sealed).Log }
 
 func (s *Set) checkNames(stacks []auditor.Stack) error {
 	known := make(map[string]bool, len(stacks))

@@ -35,7 +35,7 @@ func runs(t *testing.T, stacks ...config.Stack) func() []auditor.Stack {
 		t.Fatal(err)
 	}
 	return func() []auditor.Stack {
-		options, err := r.Prepare(t.Context())
+		options, err := r.Prepare(t.Context(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/output"
 )
 
@@ -39,27 +40,30 @@ type segment struct {
 // Height is that of the drawing, which cannot be zero.
 func (c *chart) Height() int { return max(c.Peak, 1) }
 
-func newChart(history []Sample) *chart {
-	if len(history) == 0 {
+// Latest describes the last bar.
+func (c *chart) Latest() string { return c.Bars[len(c.Bars)-1].Title }
+
+func newChart(samples []history.Sample) *chart {
+	if len(samples) == 0 {
 		return nil
 	}
-	used := min(len(history), maxSlots)
-	c := &chart{Slots: max(used, minSlots), From: history[0].Time, To: history[len(history)-1].Time}
+	used := min(len(samples), maxSlots)
+	c := &chart{Slots: max(used, minSlots), From: samples[0].Time, To: samples[len(samples)-1].Time}
 	span := float64(max(c.To.Sub(c.From), 1))
 	// Where audits share a slot, it shows the most findings, and whether any was incomplete.
-	slots := make([]*Sample, c.Slots)
-	for _, sample := range history {
+	slots := make([]*history.Sample, c.Slots)
+	for _, sample := range samples {
 		fraction := min(max(float64(sample.Time.Sub(c.From))/span, 0), 1)
 		slot := &slots[int(math.Round(fraction*float64(c.Slots-1)))]
 		if *slot == nil {
 			*slot = &sample
 		}
 		unchecked := max((*slot).Unchecked, sample.Unchecked)
-		if sample.total() >= (*slot).total() {
+		if total(&sample) >= total(*slot) {
 			*slot = &sample
 		}
 		(*slot).Unchecked = unchecked
-		c.Peak = max(c.Peak, sample.total())
+		c.Peak = max(c.Peak, total(&sample))
 	}
 	for i, sample := range slots {
 		if sample != nil {
@@ -69,9 +73,9 @@ func newChart(history []Sample) *chart {
 	return c
 }
 
-func newBar(slot int, sample *Sample, baseline int) bar {
+func newBar(slot int, sample *history.Sample, baseline int) bar {
 	b := bar{Slot: slot, Unchecked: sample.Unchecked > 0}
-	parts := []string{clock(sample.Time) + ": " + output.Count(sample.total(), "finding")}
+	parts := []string{clock(sample.Time) + ": " + output.Count(total(sample), "finding")}
 	for _, severity := range output.Severities {
 		if n := sample.Findings[severity]; n > 0 {
 			baseline -= n
@@ -86,7 +90,7 @@ func newBar(slot int, sample *Sample, baseline int) bar {
 	return b
 }
 
-func (s *Sample) total() int {
+func total(s *history.Sample) int {
 	total := 0
 	for _, n := range s.Findings {
 		total += n

@@ -19,6 +19,8 @@ var (
 	pageSource string
 	//go:embed page.css
 	styleSheet string
+	//go:embed page.js
+	script string
 )
 
 // Handler serves "/" and "/report.json", calling current once for each request.
@@ -26,6 +28,7 @@ var (
 func Handler(current func() Snapshot) http.Handler {
 	page := template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":    func() template.CSS { return template.CSS(styleSheet) },
+		"script":   func() template.JS { return template.JS(script) },
 		"text":     output.Printable,
 		"sentence": output.Sentence,
 		"ending":   output.Ending,
@@ -38,9 +41,8 @@ func Handler(current func() Snapshot) http.Handler {
 		"ago":      func(t time.Time) string { return relative(t, time.Now()) },
 		"clock":    clock,
 	}).Parse(pageSource))
-	styleHash := sha256.Sum256([]byte(styleSheet))
-	policy := "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; " +
-		"style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) + "'"
+	policy := "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; connect-src 'self'; " +
+		"style-src " + hashSource(styleSheet) + "; script-src " + hashSource(script)
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /report.json", func(w http.ResponseWriter, _ *http.Request) { serveJSON(w, current()) })
@@ -60,6 +62,11 @@ func Handler(current func() Snapshot) http.Handler {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		mux.ServeHTTP(w, r)
 	})
+}
+
+func hashSource(inline string) string {
+	digest := sha256.Sum256([]byte(inline))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
 }
 
 // serveJSON gives the report of `audit --format json`, with the rest of the snapshot under "status".

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/output/outputtest"
 )
 
@@ -24,7 +25,7 @@ func fullSnapshot(report *auditor.Report) Snapshot {
 		FirstSeen: map[string]time.Time{first.ID: now.Add(-50 * time.Hour)},
 		Undecided: report.Ignored,
 		Resolved:  []Resolved{{Finding: first, Time: now.Add(-time.Hour), Outcome: auditor.Cleared}},
-		History: []Sample{
+		History: []history.Sample{
 			{Time: now.Add(-time.Hour), Findings: map[auditor.Severity]int{auditor.Low: 1}},
 			{Time: now, Findings: map[auditor.Severity]int{auditor.Low: 1, auditor.Critical: 2}, Unchecked: 3},
 		},
@@ -120,14 +121,14 @@ func TestReportJSON(t *testing.T) {
 }
 
 func TestChartKeepsPeaksAndOutages(t *testing.T) {
-	var history []Sample
+	var samples []history.Sample
 	for minute := range 1000 {
 		if minute < 600 || minute > 800 {
-			history = append(history, Sample{Time: time.Unix(int64(60*minute), 0), Findings: map[auditor.Severity]int{auditor.Low: 1}})
+			samples = append(samples, history.Sample{Time: time.Unix(int64(60*minute), 0), Findings: map[auditor.Severity]int{auditor.Low: 1}})
 		}
 	}
-	history[100].Findings, history[301].Unchecked = map[auditor.Severity]int{auditor.High: 9}, 1
-	c := newChart(history)
+	samples[100].Findings, samples[301].Unchecked = map[auditor.Severity]int{auditor.High: 9}, 1
+	c := newChart(samples)
 	drawn := []byte(strings.Repeat(" ", c.Slots))
 	for _, b := range c.Bars {
 		if drawn[b.Slot] = fmt.Sprint(b.Segments[0].Height)[0]; b.Unchecked {

@@ -45,6 +45,8 @@ type Declared struct {
 	// {"network_interface", "0", "access_config"}. The empty path is `all`.
 	IgnoreChanges [][]string
 	Imported      bool // an import block aims at it
+	// Floating names a module that it is in, which was fetched in a version that may not be the one that was applied.
+	Floating string
 	// File and Line are a place that the user can edit: for a resource of an installed module, the call.
 	File string
 	Line int

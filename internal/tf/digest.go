@@ -34,6 +34,11 @@ func (s *State) LineageDigest() string { return s.Digest(value.Null) }
 
 // Revision changes whenever the state is written.
 func (s *State) Revision() string {
+	s.revisionOnce.Do(func() { s.revision = s.digestResources() })
+	return s.revision
+}
+
+func (s *State) digestResources() string {
 	mac := hmac.New(sha256.New, []byte(s.Lineage))
 	if s.Serial != nil {
 		fmt.Fprint(mac, *s.Serial)

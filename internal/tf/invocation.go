@@ -9,9 +9,10 @@ import (
 
 // Invocation is how Terraform is run for one stack. The zero Invocation runs it in the current folder.
 type Invocation struct {
-	OpenTofu  bool
-	Dir       string
-	Workspace string
+	OpenTofu   bool
+	Terragrunt bool
+	Dir        string
+	Workspace  string
 	// Inputs are the -var-file and -var flags, quoted for a shell.
 	Inputs []string
 	// Caveat says what the command still lacks, if anything.
@@ -24,13 +25,14 @@ func (i *Invocation) Apply(flags ...string) string {
 	if i.Workspace != "" {
 		words = append(words, "TF_WORKSPACE="+shellescape.Quote(i.Workspace))
 	}
-	if i.OpenTofu {
-		words = append(words, "tofu")
-	} else {
-		words = append(words, "terraform")
+	program, chdir := "terraform", "-chdir="
+	if i.Terragrunt {
+		program, chdir = "terragrunt", "--working-dir="
+	} else if i.OpenTofu {
+		program = "tofu"
 	}
-	if i.Dir != "" && i.Dir != "." {
-		words = append(words, shellescape.Quote("-chdir="+i.Dir))
+	if words = append(words, program); i.Dir != "" && i.Dir != "." {
+		words = append(words, shellescape.Quote(chdir+i.Dir))
 	}
 	return strings.Join(slices.Concat(words, []string{"apply"}, i.Inputs, []string{shellescape.QuoteCommand(flags)}), " ")
 }

@@ -12,9 +12,14 @@ type State struct {
 	Serial    *uint64 // nil in `terraform show -json` output, like Lineage
 	Lineage   string
 	Resources []Resource
+	// Outputs is the JSON of the root module's.
+	Outputs string
 
 	indexOnce sync.Once
 	byAddress map[string]*Resource
+
+	revisionOnce sync.Once
+	revision     string
 }
 
 // Object names one instance of a resource, in state or in a plan.

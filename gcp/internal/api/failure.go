@@ -116,6 +116,11 @@ func Disabled(err error) bool {
 		mentions(answer, "accessNotConfigured", "SERVICE_DISABLED", "/apis/api/", "has not been used in project")
 }
 
+// LacksPermission reports a refusal that a grant would cure.
+func LacksPermission(err error) bool {
+	return Forbidden(err) && strings.HasPrefix(Access{}.reason(err), "permission denied")
+}
+
 func (a Access) reason(err error) string {
 	var answer *googleapi.Error
 	if errors.Is(err, context.DeadlineExceeded) && !errors.As(err, &googleauth.CredentialsError{}) {

@@ -65,6 +65,17 @@ func LastChanges(ctx context.Context, c *api.Client, targets []contract.Target) 
 	return changes, slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 }
 
+// Try asks for one recent entry of a project.
+func Try(ctx context.Context, c *api.Client, project string) contract.Trial {
+	trial := contract.Trial{What: "the audit log", Parent: project, API: Access.API + ".googleapis.com", Permissions: Access.Permissions}
+	filter, _ := logFilter(project, []contract.Target{{Resource: project}}, time.Now().Add(-time.Minute))
+	request := &logging.ListLogEntriesRequest{ResourceNames: []string{project}, Filter: filter, PageSize: 1}
+	if _, err := api.Service(c, logging.NewService, trial.API).Entries.List(request).Context(ctx).Do(); err != nil {
+		trial.Err, trial.Disabled, trial.Denied = Access.Explain(trial.What+" in "+project, err), api.Disabled(err), api.LacksPermission(err)
+	}
+	return trial
+}
+
 func searchLog(ctx context.Context, c *api.Client, owner string, targets []contract.Target) (_ map[contract.Target]contract.ChangedBy, err error) {
 	defer bug.Recover(&err)
 	filter, asked := logFilter(owner, targets, time.Now().Add(-logHistory))
@@ -132,8 +143,8 @@ func lastChanges(entries []*logging.LogEntry, targets []contract.Target) map[con
 		if email := api.OrEmpty(entry.Resource).Labels["email_id"]; email != "" {
 			resource = names.AccountKey(email)
 		}
-		key := logKey(resource, strings.HasSuffix(strings.ToLower(method), "setiampolicy"))
-		principal := cmp.Or(payload.Get("authenticationInfo.principalEmail").Str, payload.Get("authenticationInfo.principalSubject").Str)
+		key := logKey(resource, setsPolicy(method))
+		principal := principalOf(payload)
 		at, err := time.Parse(time.RFC3339, entry.Timestamp)
 		if err == nil && principal != "" && !entryFailed(entry) && !failed[operation] && at.After(latest[key].Time) {
 			latest[key] = contract.ChangedBy{Principal: principal, Time: at, Via: via(cmp.Or(userAgent(entry), agents[operation])), Method: method}

@@ -20,13 +20,15 @@ type ruleReport struct {
 	description
 	reached                []contract.Instance
 	opened, weaker, unsure bool
+	// ceiling is the worst severity that the change could have.
+	ceiling fields.Severity
 }
 
 func (e *estate) ruleEffect(change traffic.RuleChange, n *network, vms *fleet, sensitive, late bool) *contract.GradedEffect {
 	whole := change
 	whole.WantedNetwork, whole.LiveNetwork = n.sides()
 	sensitive = sensitive || n.secret
-	r := &ruleReport{}
+	r := &ruleReport{ceiling: e.worstCase(change, sensitive, "").Severity}
 	switch {
 	case late:
 		return e.worstCase(change, sensitive, "the run's deadline passed")
@@ -139,6 +141,17 @@ func clause(word string, items []string) string {
 func (r *ruleReport) reach(w *traffic.RuleWeighing, egress bool, vms []nic) {
 	for i := range vms {
 		v := &vms[i]
+		if !w.Applies(v.Class) {
+			continue
+		}
+		if r.effect.Severity >= r.ceiling && (v.public4 != "" || !v.IPv6.Enabled) { // only whether it is affected remains to be seen
+			allowed, blocked := w.AtLeast(v.Class)
+			allowed4, _ := allowed.Reaches(&v.Interface)
+			if blocked4, _ := blocked.Reaches(&v.Interface); allowed4 || blocked4 {
+				r.reached = append(r.reached, contract.Instance{Resource: v.vm, PublicAddress: v.public4})
+				continue
+			}
+		}
 		effect := w.On(v.Class)
 		r.grade(effect, egress)
 		allowed4, allowed6 := effect.Allowed.Reaches(&v.Interface)

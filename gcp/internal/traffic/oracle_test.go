@@ -164,10 +164,14 @@ func TestARulesEffectAgreesWithAPacketByPacketEvaluator(t *testing.T) {
 		change.WantedNetwork, change.LiveNetwork = n.with(layer, change.Wanted), n.with(layer, change.Live)
 		scale.WeighFreely(func() {
 			effect, worst := scale.Rule(change, egress).On(class), scale.Rule(alone, egress).On(class)
+			allowed, blocked := scale.Rule(change, egress).AtLeast(class)
 			for _, p := range packetsTo(egress, "10.1.1.1", "10.1.2.1", "10.2.0.1") {
 				before, after := w.allows(change.WantedNetwork, egress, class, p), w.allows(change.LiveNetwork, egress, class, p)
 				changes += w.agree(t, p, before, after, effect.Allowed, effect.Blocked)
 				world{}.agree(t, p, before, after, worst.Allowed, worst.Blocked)
+				if allowed.holds(p) && !effect.Allowed.holds(p) || blocked.holds(p) && !effect.Blocked.holds(p) {
+					t.Fatalf("%+v is in the least of the effect, and not in the whole", p)
+				}
 			}
 		})
 	})

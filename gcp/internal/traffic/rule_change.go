@@ -100,6 +100,25 @@ func (w *RuleWeighing) On(class Class) Effect {
 	return effect
 }
 
+// AtLeast is a part of the effect that is quick to find: that on the services which no rule for the class's other tags is about.
+func (w *RuleWeighing) AtLeast(class Class) (allowed, blocked Set) {
+	s, base, touched := w.scale, Class{Region: class.Region}, nothing
+	for _, name := range class.Identities {
+		if w.Wanted != nil && slices.Contains(w.Wanted.Targets, name) || w.Live != nil && slices.Contains(w.Live.Targets, name) {
+			base.Identities = append(base.Identities, name)
+		} else {
+			touched = s.anyOf(touched, w.wanted.servicesFor(name), w.live.servicesFor(name))
+		}
+	}
+	effect := w.On(base)
+	return s.set(s.combine(without, cmp.Or(effect.Allowed.node, nothing), touched)), s.set(s.combine(without, cmp.Or(effect.Blocked.node, nothing), touched))
+}
+
+// Applies reports whether either form of the rule is for a class.
+func (w *RuleWeighing) Applies(class Class) bool {
+	return w.applying(w.Wanted, class) != nil || w.applying(w.Live, class) != nil
+}
+
 func (w *RuleWeighing) applying(rule *Rule, class Class) *Rule {
 	if rule.appliesTo(w.egress, class.Identities) && (w.Region == "" || w.Region == class.Region) {
 		return rule

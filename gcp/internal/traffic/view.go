@@ -16,6 +16,7 @@ type view struct {
 	targets, regions map[string]bool
 	unsure           bool
 	verdicts         map[string]verdict // by class
+	services         map[string]*node   // by target
 }
 
 type layerView struct {
@@ -49,7 +50,7 @@ func (s *Scale) view(network *Network, egress bool, services *node) *view {
 	if s.views[key] != nil {
 		return s.views[key]
 	}
-	v := &view{scale: s, egress: egress, targets: map[string]bool{}, regions: map[string]bool{}, verdicts: map[string]verdict{}}
+	v := &view{scale: s, egress: egress, targets: map[string]bool{}, regions: map[string]bool{}, verdicts: map[string]verdict{}, services: map[string]*node{}}
 	wanted := services.intervals()
 	for _, layer := range network.Layers {
 		s.steps += len(layer.Rules) / 16
@@ -104,6 +105,19 @@ func (v *view) decisions(l *layerView, targets []string, assuming Action) *node 
 		result = v.scale.combine(either, result, cmp.Or(l.decisions[key], nothing))
 	}
 	return result
+}
+
+func (v *view) servicesFor(target string) *node {
+	if v.targets[target] && v.services[target] == nil {
+		var all []*node
+		for _, l := range v.layers {
+			for _, rule := range l.byTarget[target] {
+				all = append(all, v.scale.over(rule.services, everything))
+			}
+		}
+		v.services[target] = v.scale.anyOf(all...)
+	}
+	return cmp.Or(v.services[target], nothing)
 }
 
 // narrow leaves out of a class what none of the views tells apart, and gives a key for the rest.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,37 +19,100 @@ const (
 type Route struct {
 	Destination string // its id
 	MinSeverity auditor.Severity
-	Covers      func(stack string) bool
+	Covers      func(*auditor.Finding) bool
 	Remind      time.Duration
+	// For and KeepFiringFor are as in Prometheus.
+	For, KeepFiringFor time.Duration
 	// Mirror marks a destination that keeps its own list of open alerts, by their labels.
 	// It is told of every change of label, and needs no reminders.
 	Mirror bool
 }
 
-// alert queues whatever brings each destination up to date with the open findings.
-func (r *Record) alert(routes []Route) {
+func (r *Record) openLedgers(routes []Route) {
 	if r.Ledgers == nil {
 		r.Ledgers = map[string]*Ledger{}
 	}
+	for _, route := range routes {
+		ledger := cmp.Or(r.Ledgers[route.Destination], &Ledger{})
+		ledger.Configured, ledger.KeepFiringFor, r.Ledgers[route.Destination] = r.Observed, route.KeepFiringFor, ledger
+	}
+}
+
+// alert queues whatever brings each destination up to date with the open findings.
+func (r *Record) alert(routes []Route, held bool) {
 	ids := sortedKeys(r.Open)
 	for _, route := range routes {
 		ledger := r.Ledgers[route.Destination]
-		if ledger == nil {
-			ledger = &Ledger{}
-			r.Ledgers[route.Destination] = ledger
-		}
-		ledger.Configured = r.Observed
 		waiting := map[string]bool{}
 		for i := range ledger.Owed {
 			waiting[ledger.Owed[i].Finding.ID] = true
 		}
 		for _, id := range ids {
-			if status, reason := route.decide(r.Open[id], ledger.Told[id], r.Observed); status != "" && (reason != Reminder || !waiting[id]) {
-				r.queue(route.Destination, r.Open[id], status, reason)
+			open := r.Open[id]
+			status, reason := route.decide(open, ledger.Told[id], r.Observed)
+			if status != Resolved {
+				delete(ledger.Lingering, id)
+			}
+			switch ripe := ledger.ripen(&open, reason == New, route.For); {
+			case status == Resolved:
+				r.resolve(route.Destination, open, reason)
+			case status == "", reason == Reminder && waiting[id], reason == New && (held || !ripe):
+			default:
+				r.queue(route.Destination, open, status, reason)
+			}
+		}
+		for _, id := range sortedKeys(ledger.Lingering) {
+			if ended := ledger.Lingering[id]; r.Observed.Sub(ended.Time) >= route.KeepFiringFor {
+				r.queue(route.Destination, ended.Open, Resolved, ended.Reason)
 			}
 		}
 	}
 	r.tidyLedgers()
+}
+
+// ripen reports whether a finding that calls for a first alert has been seen for long enough.
+func (l *Ledger) ripen(open *Open, calls bool, wait time.Duration) bool {
+	id := open.Finding.ID
+	if !calls || wait == 0 {
+		delete(l.Pending, id)
+		return calls
+	}
+	if l.Pending == nil {
+		l.Pending = map[string]time.Time{}
+	}
+	l.Pending[id] = cmp.Or(l.Pending[id], open.Seen)
+	return open.Seen.Sub(l.Pending[id]) >= wait
+}
+
+// resolve lets only the ends linger that could be a flap, and not those that someone decided on.
+func (r *Record) resolve(destination string, open Open, reason Reason) {
+	ledger := r.Ledgers[destination]
+	switch _, lingers := ledger.Lingering[open.Finding.ID]; {
+	case ledger.KeepFiringFor == 0 || reason != Cleared && reason != BelowMinSeverity:
+		r.queue(destination, open, Resolved, reason)
+	case ledger.Lingering == nil:
+		ledger.Lingering = map[string]Lingering{open.Finding.ID: {open, reason, r.Observed}}
+	case !lingers:
+		ledger.Lingering[open.Finding.ID] = Lingering{open, reason, r.Observed}
+	}
+}
+
+// NextDue is when a run could first end one of a route's waits, or zero.
+func (r *Record) NextDue(route *Route) (first time.Time) {
+	consider := func(due time.Time) {
+		if due.After(r.Observed) && (first.IsZero() || due.Before(first)) {
+			first = due
+		}
+	}
+	if ledger := r.Ledgers[route.Destination]; ledger != nil {
+		for _, since := range ledger.Pending {
+			consider(since.Add(route.For))
+		}
+		for _, ended := range ledger.Lingering {
+			consider(ended.Time.Add(route.KeepFiringFor))
+		}
+	}
+	return first
 }
 
 func (r *Record) tidyLedgers() {
@@ -63,7 +127,7 @@ func (r *Record) tidyLedgers() {
 // decide returns the event that an open finding calls for, if any. Told is zero if it is not firing there.
 func (route *Route) decide(open Open, told Told, now time.Time) (Status, Reason) {
 	labels := LabelsOf(&open.Finding)
-	severe, covered := labels.Severity.Rank() >= route.MinSeverity.Rank(), route.Covers(labels.Stack)
+	severe, covered := labels.Severity.Rank() >= route.MinSeverity.Rank(), route.Covers(&open.Finding)
 	switch firing := !told.Time.IsZero(); {
 	case !firing && severe && covered:
 		return Firing, New
@@ -90,8 +154,9 @@ func (r *Record) queue(destination string, open Open, status Status, reason Reas
 		ID: Digest(r.Run, r.Stack, destination, id, string(status), r.Observed.String()), Status: status, Reason: reason,
 		Time: r.Observed, Since: open.Since, Finding: open.Finding, Previous: ledger.Told[id].Labels,
 	})
-	if status == Resolved {
+	if delete(ledger.Pending, id); status == Resolved {
 		delete(ledger.Told, id)
+		delete(ledger.Lingering, id)
 		return
 	}
 	if ledger.Told == nil {

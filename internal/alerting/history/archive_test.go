@@ -33,7 +33,7 @@ func newArchive(t *testing.T) Archive {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Archive{opened}
+	return Archive{Store: opened}
 }
 
 func TestVersionOneIsRead(t *testing.T) {

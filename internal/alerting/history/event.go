@@ -42,6 +42,7 @@ const (
 	Ignored          = Reason(auditor.Accepted)
 	StackRemoved     = Reason("stack_removed")
 	BelowMinSeverity = Reason("below_min_severity")
+	NotAudited       = Reason("not_audited")
 	Rerouted         = Reason("rerouted")
 )
 

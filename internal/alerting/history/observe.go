@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	keepClosed    = 50
-	keepClosedFor = 7 * 24 * time.Hour
+	keepClosed = 50
+	// KeepClosedFor is how long a record lists a finding that has ended.
+	KeepClosedFor = 7 * 24 * time.Hour
 )
 
 // Run is what one audit's observations have in common.
@@ -25,6 +26,8 @@ type Run struct {
 	UncheckedAfter int
 	// Partial marks a run that looked at only some resources, and so cannot say that a stack is checked.
 	Partial bool
+	// Prompt marks a run that is cheap to repeat, and that is repeated if another overtakes it.
+	Prompt bool
 	// Outcome says what became of an earlier finding that the run did not report.
 	Outcome func(earlier *auditor.Finding) auditor.Outcome
 	// IgnoreReasons holds the reason of the rule that accepted each finding, by its id.
@@ -40,18 +43,21 @@ type Observation struct {
 	Lineage string
 	// Planned marks a run that had the stack's plan, whose evidence no later run will have.
 	Planned bool
+	// Applying marks a run that met the lock of a running apply, which is no reason for an alert.
+	Applying bool
+	// Held keeps back new alerts, since an apply seems to be running that has no lock to show for it.
+	Held bool
 	// Retired, if set, says that the stack is no more, and is the reason with which its findings close.
 	Retired Reason
 }
 
-// ErrMemoryChanged means that a run with a plan built on a Memory that has since been replaced.
-// Neither may be lost, so it must audit again.
-var ErrMemoryChanged = errors.New("another run changed the stack's stored intent meanwhile")
+// ErrOvertaken means that a run must audit again, since what it built on has been replaced, and neither view may be lost.
+var ErrOvertaken = errors.New("another run changed the stack's history meanwhile")
 
 // Observe records a run and queues the alerts that it calls for. It reports whether the record changed.
 //
 // Start is the record as it was before the run read anything. If another run has been recorded since,
-// this one may hold the older view, so it closes nothing and yields wherever the other made a change.
+// this one may hold the older view, so it yields wherever the other saw or changed something.
 func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, error) {
 	overtaken := r.Run != start.Run
 	switch {
@@ -61,47 +67,50 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 		return false, nil
 	case overtaken && r.Run == "" && !seen.Planned: // its stack was removed; only a plan's evidence cannot be had again
 		return false, nil
-	case overtaken && seen.Planned && !bytes.Equal(r.Memory, start.Memory):
-		return false, ErrMemoryChanged
+	case overtaken && (run.Prompt || seen.Planned && !bytes.Equal(r.Memory, start.Memory)):
+		return false, ErrOvertaken
 	}
+	since := *start // which may be r itself
 	r.begin(run)
 	if seen.Retired != "" {
 		r.retire(seen.Retired)
-		r.alert(run.Routes) // nothing is open, but a destination that is still configured must keep its ledger
+		r.alert(run.Routes, false) // nothing is open, but a destination that is still configured must keep its ledger
 		return true, nil
 	}
 	r.Retired = time.Time{}
-	if !overtaken || seen.Planned {
-		r.Memory, r.Trail, r.Lineage = seen.Memory, seen.Trail, cmp.Or(seen.Lineage, r.Lineage)
+	if yielded := r.closeEnded(run, seen, &since); seen.Planned || !yielded && bytes.Equal(r.Memory, since.Memory) {
+		r.Memory, r.Lineage = seen.Memory, cmp.Or(seen.Lineage, r.Lineage)
+		if seen.Planned || bytes.Equal(r.Trail, since.Trail) {
+			r.Trail = seen.Trail
+		}
 	}
 	if !overtaken {
-		r.closeEnded(run, seen)
 		r.dropSpentAcceptances(run)
-		r.countUnchecked(run, seen)
 	}
+	r.countUnchecked(run, seen, &since)
 	for _, finding := range seen.Findings {
-		if !overtaken || seen.Planned || r.Open[finding.ID].same(start.Open[finding.ID]) {
+		if !overtaken || seen.Planned || r.Open[finding.ID].same(since.Open[finding.ID]) && !r.closedSince(finding.ID, &since) {
 			r.open(finding)
 		}
 	}
-	r.alert(run.Routes)
+	r.alert(run.Routes, seen.Held)
 	return true, nil
 }
 
+func (r *Record) closedSince(id string, start *Record) bool {
+	return slices.ContainsFunc(r.Closed, func(c Closed) bool {
+		return c.Finding.ID == id && c.Sequence > start.Sequence && c.Sequence < r.Sequence
+	})
+}
+
 func (r *Record) begin(run *Run) {
-	r.Version, r.Run = formatVersion, run.ID
+	r.Version, r.Run, r.Sequence = formatVersion, run.ID, r.Sequence+1
 	r.advance(run.Time)
+	r.openLedgers(run.Routes)
 	if r.Open == nil {
 		r.Open = map[string]Open{}
 	}
-	r.Closed = slices.DeleteFunc(r.Closed, func(closed Closed) bool { return r.Observed.Sub(closed.Time) > keepClosedFor })
-}
-
-// advance keeps events in order of time, whatever the clocks of the machines that raised them.
-func (r *Record) advance(now time.Time) {
-	if r.Observed = r.Observed.Add(time.Nanosecond); now.After(r.Observed) {
-		r.Observed = now
-	}
+	r.Closed = slices.DeleteFunc(r.Closed, func(closed Closed) bool { return r.Observed.Sub(closed.Time) > KeepClosedFor })
 }
 
 func (r *Record) retire(reason Reason) {
@@ -111,6 +120,11 @@ func (r *Record) retire(reason Reason) {
 	for _, id := range sortedKeys(r.Open) {
 		r.close(r.Open[id], reason)
 	}
+	for destination, ledger := range r.Ledgers {
+		for _, id := range sortedKeys(ledger.Lingering) {
+			r.queue(destination, ledger.Lingering[id].Open, Resolved, ledger.Lingering[id].Reason)
+		}
+	}
 }
 
 func (o Open) same(other Open) bool {
@@ -118,21 +132,24 @@ func (o Open) same(other Open) bool {
 }
 
 func (r *Record) open(finding auditor.Finding) {
-	since := r.Observed
 	if acceptance, ok := r.Accepted[finding.ID]; ok {
 		if acceptance.forAuditor().Covers(&finding) { // it was accepted while the audit ran
 			return
 		}
 		delete(r.Accepted, finding.ID)
 	}
-	if known, ok := r.Open[finding.ID]; ok {
-		since = known.Since
+	known, isOpen := r.Open[finding.ID]
+	if !isOpen {
+		known.Since = r.Observed
+	} else if finding.ChangedBy == nil && finding.Fingerprint == known.Fingerprint { // an event said who, and says so only once
+		finding.ChangedBy = known.Finding.ChangedBy
 	}
-	r.Open[finding.ID] = Open{Finding: finding, Fingerprint: finding.Fingerprint, Since: since}
+	r.Open[finding.ID] = Open{finding, finding.Fingerprint, known.Since, r.Observed, r.Sequence, known.stepsTo(&finding, r.Observed)}
 }
 
 // closeEnded closes what the run proved to have ended. Absence from a report is no proof.
-func (r *Record) closeEnded(run *Run, seen *Observation) {
+// It leaves open what another run has seen since this one began, and reports whether there was any such.
+func (r *Record) closeEnded(run *Run, seen *Observation, start *Record) (yielded bool) {
 	reported := make(map[string]auditor.Severity, len(seen.Findings))
 	for i := range seen.Findings {
 		reported[seen.Findings[i].ID] = seen.Findings[i].Severity
@@ -141,11 +158,14 @@ func (r *Record) closeEnded(run *Run, seen *Observation) {
 		// A fault may end and leave a remark under its id, such as that state has not caught up.
 		if open, now := r.Open[id], reported[id]; (now == "" || now == auditor.Info) && now != open.Finding.Severity && open.Finding.Kind != Unchecked {
 			open.Finding.Fingerprint, open.Finding.IgnoreReason = open.Fingerprint, run.IgnoreReasons[id]
-			if reason, ended := run.ending(&open.Finding); ended {
+			if reason, ended := run.ending(&open.Finding); ended && open.Sequence > start.Sequence {
+				yielded = true
+			} else if ended {
 				r.close(open, reason)
 			}
 		}
 	}
+	return yielded
 }
 
 // ending leaves out an acceptance, which closes its finding when it is made. If that is open, it has been undone since.
@@ -157,26 +177,29 @@ func (run *Run) ending(finding *auditor.Finding) (Reason, bool) {
 // close resolves a finding in every ledger, even of a destination that only another configuration has.
 func (r *Record) close(open Open, reason Reason) {
 	delete(r.Open, open.Finding.ID)
-	r.Closed = append(r.Closed, Closed{Finding: open.Finding, Reason: reason, Time: r.Observed})
-	r.Closed = r.Closed[max(0, len(r.Closed)-keepClosed):]
+	if r.Closed = append(r.Closed, Closed{open.Finding, reason, r.Observed, r.Sequence}); len(r.Closed) > keepClosed {
+		r.Forgotten, r.Closed = r.Closed[0].Time, r.Closed[1:]
+	}
 	for destination, ledger := range r.Ledgers {
+		delete(ledger.Pending, open.Finding.ID)
 		if _, told := ledger.Told[open.Finding.ID]; told {
-			r.queue(destination, open, Resolved, reason)
+			r.resolve(destination, open, reason)
 		}
 	}
 }
 
-func (r *Record) countUnchecked(run *Run, seen *Observation) {
+// countUnchecked lets a run that overlaps another count only where the two agree.
+func (r *Record) countUnchecked(run *Run, seen *Observation, start *Record) {
 	id := "unchecked-" + Digest(cmp.Or(r.FirstName, r.Stack))
 	open, alerting := r.Open[id]
 	switch {
-	case run.Partial:
-	case len(seen.Unchecked) == 0:
+	case run.Partial, seen.Applying:
+	case len(seen.Unchecked) == 0 && r.UncheckedRuns <= start.UncheckedRuns:
 		r.UncheckedRuns, r.LastComplete = 0, r.Observed
 		if alerting {
 			r.close(open, Cleared)
 		}
-	default:
+	case len(seen.Unchecked) > 0 && !r.LastComplete.After(start.LastComplete):
 		if r.UncheckedRuns++; r.UncheckedRuns >= run.UncheckedAfter {
 			r.open(r.uncheckedFinding(id, seen.Unchecked))
 		}

@@ -17,7 +17,7 @@ import (
 var epoch = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func route(name string, least auditor.Severity) Route {
-	return Route{Destination: name, MinSeverity: least, Remind: 24 * time.Hour, Covers: func(string) bool { return true }}
+	return Route{Destination: name, MinSeverity: least, Remind: 24 * time.Hour, Covers: func(*auditor.Finding) bool { return true }}
 }
 
 func found(severity auditor.Severity, value string) Observation {
@@ -160,7 +160,7 @@ func TestDestinationsComeAndGo(t *testing.T) {
 	l.expect("d", "resolved cleared")
 
 	l.run(fire)
-	l.routes[0].Covers = func(string) bool { return false }
+	l.routes[0].Covers = func(*auditor.Finding) bool { return false }
 	fire.after = keepUnconfiguredFor + time.Hour
 	l.run(fire)
 	l.expect("added", "firing new, resolved rerouted")
@@ -186,7 +186,7 @@ func TestAnOvertakenRunUndoesNothing(t *testing.T) {
 		}
 		l.expect("d", "")
 	}
-	if err := l.observe(step{seen: Observation{Planned: true}}, start); !errors.Is(err, ErrMemoryChanged) {
+	if err := l.observe(step{seen: Observation{Planned: true}}, start); !errors.Is(err, ErrOvertaken) {
 		t.Errorf("a second plan on the old intent: %v", err)
 	}
 }

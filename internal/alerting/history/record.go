@@ -4,8 +4,6 @@ package history
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,19 +12,29 @@ import (
 )
 
 // formatVersion must rise with any change that an older program would lose by rewriting a record.
-// Version 2 added Trail, Accepted, Lineage, FirstName and MovedTo, so a record of version 1 is one that has none of them.
+// Version 2 only adds keys, so a record of version 1 is one that has none of them.
 const formatVersion = 2
 
 // AcrossStacks names the record of what belongs to no single stack.
 const AcrossStacks = ""
 
+// OwnerOf names the record that holds a finding.
+func OwnerOf(f *auditor.Finding) string {
+	if f.AcrossStacks {
+		return AcrossStacks
+	}
+	return f.Stack
+}
+
 // Record is one stack's object in the store.
 type Record struct {
 	Version int    `json:"version"`
 	Stack   string `json:"stack"`
-	// Run identifies the last run that was recorded, and Observed is its time, which never goes back.
+	// Run identifies the last run that was recorded, and Observed is its time, which goes back only to undo a wrong clock.
 	Run      string    `json:"run"`
 	Observed time.Time `json:"observed"`
+	// Sequence counts the runs. It orders them where clocks cannot.
+	Sequence uint64 `json:"sequence,omitempty"`
 	// Retired is when the stack was found to have left the configuration, if it has.
 	Retired time.Time `json:"retired,omitzero"`
 
@@ -43,7 +51,9 @@ type Record struct {
 	Open     map[string]Open       `json:"open,omitempty"`     // by finding id
 	Accepted map[string]Acceptance `json:"accepted,omitempty"` // by finding id
 	Closed   []Closed              `json:"closed,omitempty"`   // the latest few, oldest first
-	Ledgers  map[string]*Ledger    `json:"ledgers,omitempty"`  // by destination id
+	// Forgotten is the time of the latest that Closed had no room for.
+	Forgotten time.Time          `json:"forgotten,omitzero"`
+	Ledgers   map[string]*Ledger `json:"ledgers,omitempty"` // by destination id
 
 	stored store.Version
 }
@@ -53,6 +63,11 @@ type Open struct {
 	Finding     auditor.Finding `json:"finding"`
 	Fingerprint string          `json:"fingerprint"`
 	Since       time.Time       `json:"since"`
+	// Seen and Sequence are those of the last run that reported it.
+	Seen     time.Time `json:"seen,omitzero"`
+	Sequence uint64    `json:"sequence,omitempty"`
+	// Steps are its first sighting and the latest things that happened to it, oldest first.
+	Steps []Step `json:"steps,omitempty"`
 }
 
 func (o Open) forAuditor() auditor.OpenFinding {
@@ -71,9 +86,10 @@ func (r *Record) History() *auditor.History {
 
 // Closed is a finding that has ended.
 type Closed struct {
-	Finding auditor.Finding `json:"finding"`
-	Reason  Reason          `json:"reason"`
-	Time    time.Time       `json:"time"`
+	Finding  auditor.Finding `json:"finding"`
+	Reason   Reason          `json:"reason"`
+	Time     time.Time       `json:"time"`
+	Sequence uint64          `json:"sequence,omitempty"`
 }
 
 // Ledger is one destination's account of one stack.
@@ -84,6 +100,19 @@ type Ledger struct {
 	Told map[string]Told `json:"told,omitempty"`
 	// Owed are the events that it has not been seen to accept, oldest first.
 	Owed []Event `json:"owed,omitempty"`
+
+	// Pending holds since when each finding has been waiting out Route.For.
+	Pending map[string]time.Time `json:"pending,omitempty"`
+	// Lingering holds the findings in Told that have ended, and are waiting out KeepFiringFor.
+	Lingering     map[string]Lingering `json:"lingering,omitempty"`
+	KeepFiringFor time.Duration        `json:"keep_firing_for,omitempty"`
+}
+
+// Lingering is an end that the destination has not been told of.
+type Lingering struct {
+	Open   Open      `json:"open"`
+	Reason Reason    `json:"reason"`
+	Time   time.Time `json:"time"`
 }
 
 // Told is the last firing event for a finding.
@@ -111,6 +140,9 @@ func (r *Record) Due(route *Route) Delivery {
 		for _, id := range sortedKeys(ledger.Told) {
 			// The labels lag where the last run did not have this destination.
 			open, told := r.Open[id], ledger.Told[id]
+			if lingering, ended := ledger.Lingering[id]; ended {
+				open = lingering.Open
+			}
 			open.Finding.Stack, open.Finding.Kind, open.Finding.Severity = told.Stack, told.Kind, told.Severity
 			due.Firing = append(due.Firing, open)
 		}
@@ -141,47 +173,4 @@ func (r *Record) spent() bool {
 	}
 	// The stack may be new, and known so far only to a pipeline whose configuration is ahead.
 	return !r.Retired.IsZero() && (r.Memory == nil && len(r.Accepted) == 0 || r.Observed.Sub(r.Retired) > keepUnconfiguredFor)
-}
-
-func decode(data []byte) (*Record, error) {
-	var record Record
-	// A newer format may not fit these types. Unmarshal then still sets the fields that do.
-	err := json.Unmarshal(data, &record)
-	if record.Version > formatVersion {
-		return nil, fmt.Errorf("it has format version %d, from a newer driftaudit, and this one reads version %d; upgrade driftaudit", record.Version, formatVersion)
-	}
-	if err == nil {
-		err = record.check()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("it is corrupt (%w); restore it, or delete it to start this stack's history afresh", err)
-	}
-	return &record, nil
-}
-
-func (r *Record) check() error {
-	if r.Version < 1 || r.Run == "" {
-		return errors.New("it lacks its format version or its run")
-	}
-	for id, open := range r.Open {
-		if open.Finding.ID != id {
-			return errors.New("a finding is filed under another's id")
-		}
-	}
-	for id, acceptance := range r.Accepted {
-		if acceptance.Finding.ID != id {
-			return errors.New("an acceptance is filed under another's id")
-		}
-	}
-	for _, ledger := range r.Ledgers {
-		if ledger == nil {
-			return errors.New("a ledger is null")
-		}
-		for id := range ledger.Told {
-			if _, open := r.Open[id]; !open {
-				return errors.New("an alert has no finding")
-			}
-		}
-	}
-	return nil
 }

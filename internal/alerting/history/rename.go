@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -31,6 +32,10 @@ func (r *Record) Renamed(name string) *Record {
 	for id, acceptance := range renamed.Accepted {
 		acceptance.Finding.Stack = name
 		renamed.Accepted[id] = acceptance
+	}
+	renamed.Closed = slices.Clone(r.Closed)
+	for i := range renamed.Closed {
+		renamed.Closed[i].Finding.Stack = name
 	}
 	return &renamed
 }

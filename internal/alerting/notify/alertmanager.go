@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,16 @@ const (
 	// just when driftaudit is down. Real ends are always sent, so this can outlast even a weekly job.
 	minAlertLife  = 8 * 24 * time.Hour
 	testAlertLife = 5 * time.Minute
+	// An end that is still to come by Alertmanager's clock would be merged away, so it is dated back.
+	clockAllowance = time.Minute
 )
 
 type postableAlert struct {
-	Labels      map[string]string `json:"labels"`
-	Annotations map[string]string `json:"annotations"`
-	StartsAt    time.Time         `json:"startsAt"`
-	EndsAt      time.Time         `json:"endsAt"`
+	Labels       map[string]string `json:"labels"`
+	Annotations  map[string]string `json:"annotations"`
+	StartsAt     time.Time         `json:"startsAt"`
+	EndsAt       time.Time         `json:"endsAt"`
+	GeneratorURL string            `json:"generatorURL,omitempty"`
 }
 
 type alertmanager struct{ schedule config.Schedule }
@@ -38,7 +42,7 @@ func alertsURL(base *url.URL) *url.URL {
 }
 
 // compose ends the alerts that the events replace or resolve, and renews all that are firing.
-func (a alertmanager) compose(delivery history.Delivery) ([]message, error) {
+func (a alertmanager) compose(delivery history.Delivery, limit int) ([]message, error) {
 	type identity struct {
 		id     string
 		labels history.Labels
@@ -53,27 +57,46 @@ func (a alertmanager) compose(delivery history.Delivery) ([]message, error) {
 			places[key], alerts = len(alerts), append(alerts, postableAlert{})
 		}
 		// Alertmanager refuses an alert that ends before it starts, as one from a faster clock might.
-		if since.After(now) {
-			since = now
+		since = slices.MinFunc([]time.Time{since, now, until}, time.Time.Compare)
+		notes := annotations(finding, reason)
+		if len(notes["summary"])+len(notes["description"]) > limit/2 {
+			notes = annotations(new(shortened(finding)), reason)
 		}
-		alerts[places[key]] = postableAlert{alertLabels(finding.ID, labels), annotations(finding, reason), since, until}
+		alerts[places[key]] = postableAlert{alertLabels(finding.ID, labels), notes, since, until, finding.URL}
 	}
 	for _, event := range delivery.Events {
 		if event.Reason == history.Test {
 			put(&event.Finding, history.LabelsOf(&event.Finding), now, now.Add(testAlertLife), "")
 		} else if event.Previous != (history.Labels{}) {
-			put(&event.Finding, event.Previous, event.Since, now, event.Reason)
+			put(&event.Finding, event.Previous, event.Since, now.Add(-clockAllowance), event.Reason)
 		}
 	}
 	renewedUntil := a.renewedUntil(now)
 	for _, open := range delivery.Firing {
 		put(&open.Finding, history.LabelsOf(&open.Finding), open.Since, renewedUntil, "")
 	}
-	if len(alerts) == 0 {
-		return nil, nil
+	return inBatches(alerts, delivery.Events, limit)
+}
+
+// inBatches settles the events with the last request, since an event's end and its renewal may be in different ones.
+func inBatches(alerts []postableAlert, events []history.Event, limit int) (messages []message, _ error) {
+	const leastLimit = 1 << 10
+	for _, alert := range alerts {
+		encoded, err := json.Marshal(alert)
+		if err != nil {
+			return nil, err
+		}
+		if last := len(messages) - 1; last >= 0 && len(messages[last].body)+len(encoded) < limit {
+			body := messages[last].body
+			messages[last].body = append(append(append(body[:len(body)-1], ','), encoded...), ']')
+		} else {
+			messages = append(messages, message{body: slices.Concat([]byte("["), encoded, []byte("]")), least: limit < leastLimit})
+		}
 	}
-	body, err := json.Marshal(alerts)
-	return []message{{body: body, events: delivery.Events}}, err
+	if len(messages) > 0 {
+		messages[len(messages)-1].events = events
+	}
+	return messages, nil
 }
 
 func (a alertmanager) renewedUntil(now time.Time) time.Time {

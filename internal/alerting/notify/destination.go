@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -16,7 +19,6 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/alerting/history"
 	"github.com/driftaudit/driftaudit/internal/config"
-	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 )
 
 // Destination is one configured receiver of alerts. It makes one Send at a time.
@@ -25,20 +27,27 @@ type Destination struct {
 	Name  string
 	Route history.Route
 
-	compose func(history.Delivery) ([]message, error)
+	// compose keeps each message within limit bytes, as far as it can.
+	compose func(delivery history.Delivery, limit int) ([]message, error)
 	poster  *poster
+	page    string // the status page's URL, if it has one
 }
 
 // message is one request, and the events that it settles.
 type message struct {
 	body   []byte
 	events []history.Event
+	// least marks a message that cannot be made smaller.
+	least bool
 	// header, if set, adds to the headers of each attempt.
 	header func(http.Header) error
 }
 
 // Destinations returns those of a configuration, in its order.
 func Destinations(cfg *config.Config) ([]*Destination, error) {
+	if err := cfg.Require(config.Alerting); err != nil {
+		return nil, err
+	}
 	var destinations []*Destination
 	for i := range cfg.Alerts {
 		alert := &cfg.Alerts[i]
@@ -51,26 +60,27 @@ func Destinations(cfg *config.Config) ([]*Destination, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the destination %s: %w", name, err)
 		}
+		destination.page = strings.TrimRight(cfg.ExternalURL, "/")
 		destinations = append(destinations, destination)
 	}
 	return destinations, nil
 }
 
 func newDestination(name string, alert *config.Alert, schedule config.Schedule) (*Destination, error) {
-	service, address := alert.Target()
-	url, err := safeurl.Parse(string(address))
+	service, _ := alert.Target()
+	address, err := alert.URL()
 	if err != nil {
 		return nil, err
 	}
 	d := &Destination{Name: name, Route: history.Route{
 		Destination: alert.ID(), MinSeverity: alert.MinSeverity, Remind: time.Duration(alert.Remind),
-		Covers: func(stack string) bool { return len(alert.Stacks) == 0 || alert.Stacks.Match(stack) },
+		Covers: alert.Hears, For: time.Duration(alert.For), KeepFiringFor: time.Duration(alert.KeepFiringFor),
 	}}
 	switch service {
 	case config.Slack:
 		d.compose = composeSlack
 	case config.Alertmanager:
-		d.compose, d.Route.Mirror, url = alertmanager{schedule}.compose, true, alertsURL(url)
+		d.compose, d.Route.Mirror, address = alertmanager{schedule}.compose, true, alertsURL(address)
 	case config.Webhook:
 		var hook webhook
 		if alert.Secret != "" {
@@ -84,28 +94,70 @@ func newDestination(name string, alert *config.Alert, schedule config.Schedule) 
 		}
 		d.compose = hook.compose
 	}
-	d.poster = newPoster(url)
+	d.poster = newPoster(address)
+	d.poster.token = string(alert.Token)
 	return d, nil
 }
+
+// Succeed takes over from the destination of an earlier configuration, and keeps to any Retry-After that it was given.
+func (d *Destination) Succeed(old *Destination) {
+	if d.poster.url.String() == old.poster.url.String() {
+		d.poster.notBefore = old.poster.notBefore
+	}
+}
+
+// maxRequest is the size of a request, unless the receiver says that is too large. Many servers refuse a body over 1 MB.
+const maxRequest = 900_000
 
 // Send delivers in order, and calls accepted with the events of each request that succeeds.
 // It stops at the first failure, so that no event overtakes another. Its errors hold no URL.
 func (d *Destination) Send(ctx context.Context, delivery history.Delivery, accepted func([]history.Event) error) error {
 	delivery.Events = slices.Clone(delivery.Events)
 	slices.SortStableFunc(delivery.Events, func(a, b history.Event) int { return cmp.Or(a.Time.Compare(b.Time), worstFirst(a, b)) })
-	messages, err := d.compose(delivery)
-	if err != nil {
-		return err
-	}
-	for _, message := range messages {
-		if err := d.poster.post(ctx, message); err != nil {
+	d.addLinks(&delivery)
+	for limit := maxRequest; ; {
+		messages, err := d.compose(delivery, limit)
+		if err != nil {
 			return err
 		}
-		if err := accepted(message.events); err != nil {
+		for ; len(messages) > 0; messages = messages[1:] {
+			if err = d.poster.post(ctx, messages[0]); err != nil {
+				break
+			}
+			if err := accepted(messages[0].events); err != nil {
+				return err
+			}
+			delivery.Events = delivery.Events[len(messages[0].events):]
+		}
+		if refusal, refused := errors.AsType[*Refusal](err); !refused || refusal.Status != http.StatusRequestEntityTooLarge || messages[0].least {
 			return err
 		}
+		limit = min(limit, len(messages[0].body)) / 2
 	}
-	return nil
+}
+
+func (d *Destination) addLinks(delivery *history.Delivery) {
+	if d.page == "" {
+		return
+	}
+	link := func(f *auditor.Finding) { f.URL = d.page + "/?finding=" + url.QueryEscape(f.ID) }
+	for i := range delivery.Events {
+		link(&delivery.Events[i].Finding)
+	}
+	delivery.Firing = slices.Clone(delivery.Firing)
+	for i := range delivery.Firing {
+		link(&delivery.Firing[i].Finding)
+	}
+}
+
+// shortened is a finding of bounded size, for a receiver that the whole of it is too large for.
+func shortened(f *auditor.Finding) auditor.Finding {
+	brief := func(text string) string { return fmt.Sprintf("%.300s", text) }
+	return auditor.Finding{
+		ID: f.ID, Kind: f.Kind, Severity: f.Severity, Confidence: f.Confidence, Basis: f.Basis, Sensitive: f.Sensitive, URL: f.URL, AcrossStacks: f.AcrossStacks,
+		Stack: brief(f.Stack), Address: brief(f.Address), Type: brief(f.Type), Resource: brief(f.Resource), Field: brief(f.Field),
+		Message: brief(f.Message) + " (shortened, since it is too large to send; the report has all of it)",
+	}
 }
 
 // SendTest sends one alert that is plainly a test, at the least severity that the destination hears of.

@@ -55,6 +55,8 @@ func (r *Refusal) Error() string {
 	switch {
 	case r.Status < 400:
 		return text + ", and redirects are not followed; give the final URL"
+	case r.Status == http.StatusRequestEntityTooLarge:
+		return text + ", even to the smallest request; raise its limit"
 	case r.Permanent():
 		return text + ", which trying again will not mend; check its URL and secret"
 	default:
@@ -64,6 +66,7 @@ func (r *Refusal) Error() string {
 
 type poster struct {
 	url        *url.URL
+	token      string
 	client     *http.Client
 	firstPause time.Duration
 	// notBefore holds a Retry-After from one Send to the next.
@@ -120,6 +123,9 @@ func (p *poster) attempt(ctx context.Context, m message) error {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "driftaudit")
+	if p.token != "" {
+		request.Header.Set("Authorization", "Bearer "+p.token)
+	}
 	if m.header != nil {
 		if err := m.header(request.Header); err != nil {
 			return err
@@ -135,7 +141,7 @@ func (p *poster) attempt(ctx context.Context, m message) error {
 		return nil
 	}
 	refusal := &Refusal{Status: response.StatusCode}
-	if word := strings.TrimSpace(string(body)); len(word) <= 40 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz_") == "" && !strings.Contains(p.url.String(), word) {
+	if word := strings.TrimSpace(string(body)); len(word) <= 40 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz_") == "" && !strings.Contains(p.url.String()+p.token, word) {
 		refusal.Code = word
 	}
 	if !refusal.Permanent() {

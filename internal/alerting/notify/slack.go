@@ -33,7 +33,7 @@ type item struct {
 }
 
 // composeSlack makes one message of everything that is owed.
-func composeSlack(delivery history.Delivery) ([]message, error) {
+func composeSlack(delivery history.Delivery, _ int) ([]message, error) {
 	if len(delivery.Events) == 0 {
 		return nil, nil
 	}
@@ -63,7 +63,7 @@ func composeSlack(delivery history.Delivery) ([]message, error) {
 
 	preview := fmt.Sprintf("%s. %s", headline, strings.TrimPrefix(output.Subject(&worst.Finding)+": "+worst.Finding.Message, ": "))
 	body, err := json.Marshal(slackMessage{Text: escape(output.Printable(preview), 400), Blocks: blocks})
-	return []message{{body: body, events: delivery.Events}}, err
+	return []message{{body: body, events: delivery.Events, least: true}}, err
 }
 
 // latestOfEach reduces events that are in order of time to one item for each finding, worst first.
@@ -117,7 +117,7 @@ func inWords(reason history.Reason) string {
 	case history.BelowMinSeverity:
 		return "now below this channel's least severity"
 	case history.Rerouted:
-		return "its stack is no longer routed here"
+		return "no longer routed here"
 	default:
 		return output.Ending(auditor.Outcome(reason))
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/driftaudit/driftaudit/internal/alerting/history"
 )
 
-// maxWebhookEvents is the size of a request's events. Many servers refuse a body over 1 MB.
-const maxWebhookEvents = 900_000
-
 type webhookBody struct {
 	Version int               `json:"version"`
 	Events  []json.RawMessage `json:"events"`
@@ -35,18 +32,22 @@ type webhook struct {
 
 // compose never mixes the events of two runs, so that a request that is
 // tried again, even by a later run, has the same body and the same id.
-func (w webhook) compose(delivery history.Delivery) ([]message, error) {
+func (w webhook) compose(delivery history.Delivery, limit int) ([]message, error) {
 	var messages []message
 	for rest := delivery.Events; len(rest) > 0; {
 		body := webhookBody{Version: 1}
 		var ids []string
-		size := 0
+		size, short := 0, false
 		for _, e := range rest {
 			encoded, err := json.Marshal(webhookEvent{e.ID, e.Status, e.Reason, e.Time, e.Since, e.Finding})
+			if len(encoded) > limit && len(ids) == 0 {
+				encoded, err = json.Marshal(webhookEvent{e.ID, e.Status, e.Reason, e.Time, e.Since, shortened(&e.Finding)})
+				short = true
+			}
 			if err != nil {
 				return nil, err
 			}
-			if size += len(encoded); len(ids) > 0 && (size > maxWebhookEvents || !e.Time.Equal(rest[0].Time)) {
+			if size += len(encoded); len(ids) > 0 && (size > limit || !e.Time.Equal(rest[0].Time)) {
 				break
 			}
 			body.Events, ids = append(body.Events, encoded), append(ids, e.ID)
@@ -55,7 +56,7 @@ func (w webhook) compose(delivery history.Delivery) ([]message, error) {
 		if err != nil {
 			return nil, err
 		}
-		messages = append(messages, message{encoded, rest[:len(ids)], w.sign("msg_"+history.Digest(ids...), encoded)})
+		messages = append(messages, message{encoded, rest[:len(ids)], short && len(ids) == 1, w.sign("msg_"+history.Digest(ids...), encoded)})
 		rest = rest[len(ids):]
 	}
 	return messages, nil

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -76,7 +78,29 @@ func (f folder) change(ctx context.Context, key string, current Version, apply f
 	case found != current:
 		return ErrConflict
 	default:
+		f.sweep()
 		return apply(f.Locate(key))
+	}
+}
+
+const leftoverAge = time.Hour
+
+var (
+	leftover = regexp.MustCompile(`^\..+\.json\d+$`)
+	swept    sync.Map // the time, by folder
+)
+
+// sweep now and then removes the temporary files of writers that were killed.
+func (f folder) sweep() {
+	if last, ok := swept.Load(f); ok && time.Since(last.(time.Time)) < leftoverAge {
+		return
+	}
+	swept.Store(f, time.Now())
+	entries, _ := os.ReadDir(string(f)) // what is missed stays for the next time
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && leftover.MatchString(entry.Name()) && time.Since(info.ModTime()) > leftoverAge {
+			_ = os.Remove(f.Locate(entry.Name()))
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ func (s *Scene) Follow(mode Mode, events string) *auditor.Report {
 	stack.Memory, stack.History, s.Options.Accepted = s.Record.Memory, s.Record.History(), s.Record.Acceptances()
 	report := s.Run(stack)
 
-	route := history.Route{Destination: "test", MinSeverity: auditor.Low, Remind: time.Hour, Covers: func(string) bool { return true }}
+	route := history.Route{Destination: "test", MinSeverity: auditor.Low, Remind: time.Hour, Covers: func(*auditor.Finding) bool { return true }}
 	run := &history.Run{ID: rand.Text(), Time: time.Now(), Routes: []history.Route{route}, UncheckedAfter: 3, Outcome: report.Outcome}
 	seen := &history.Observation{Findings: report.Findings, Unchecked: report.Unchecked, Memory: report.Stacks[0].Memory, Trail: report.Stacks[0].Trail}
 	if _, err := s.Record.Observe(run, seen, &s.Record); err != nil {

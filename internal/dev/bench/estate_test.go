@@ -27,7 +27,7 @@ func TestAnEstateIsHealthyAndHasItsSize(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options, err := stacks.Prepare(t.Context())
+	options, err := stacks.Prepare(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -96,6 +96,9 @@ func openAzure(a *azureContainer, key string) (*Source, error) {
 	if a.account == connected {
 		a.connection = connection
 	}
+	if a.settings.flag("lookup_blob_endpoint", "ARM_USE_DNS_ZONE_ENDPOINT") && connectionPart(a.connection, "BlobEndpoint") == "" {
+		return nil, errors.New("lookup_blob_endpoint is not supported; give the account's AccountName and BlobEndpoint in AZURE_STORAGE_CONNECTION_STRING")
+	}
 	return &Source{store: a, key: key}, nil
 }
 

@@ -23,14 +23,19 @@ import (
 type DirOptions struct {
 	Workspace     string   // the default is TF_WORKSPACE, then the one selected in the folder
 	BackendConfig []string // NAME=VALUE or a file, as for `terraform init -backend-config`
+
+	// The rest is for a Terragrunt unit. Code is the folder of its root module, if that is at hand, and Added the files that it puts there.
+	Terragrunt bool
+	Code       string
+	Added      map[string]load.File
+	Remote     *Remote
 }
 
 // FromDir finds the state that Terraform would use in dir, and returns it with any
 // warnings. It reads only local files. Where they disagree, it fails and does not guess.
 func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
-	folder, problems := load.ReadFolder(dir, "terraform", "backend")
-	blocks, misplaced := backendBlocks(folder)
-	if err := load.Summarize(append(problems, misplaced...)); err != nil {
+	blocks, err := d.blocks(dir)
+	if err != nil {
 		return nil, nil, err
 	}
 	block := &hclsyntax.Block{Type: "local", TypeRange: hcl.Range{Filename: filepath.ToSlash(dir)}, Body: &hclsyntax.Body{}}
@@ -54,7 +59,9 @@ func FromDir(dir string, d DirOptions, o Options) (*Source, []string, error) {
 	if err := load.Summarize(append(code.faults, flags.faults...)); err != nil {
 		return nil, nil, err
 	}
-	if err := code.complete(flags, dir, len(blocks) == 0); err != nil {
+	if d.Remote != nil { // Terragrunt initialises the folder again whenever it must
+		maps.Copy(code.set, flags.set)
+	} else if err := code.complete(flags, dir, len(blocks) == 0); err != nil {
 		return fail(err)
 	}
 	source, err := code.locate(dir, d.Workspace, o)
@@ -136,23 +143,24 @@ func (d *decoder) complete(flags *decoder, dir string, noBlock bool) error {
 		case flagged:
 			overridden = name
 		default:
-			return fmt.Errorf("%s is %s in the code, but was %s when the folder was initialised; run `terraform init`, or choose with --backend-config %s=…",
-				name, ours.shown(), theirs.shown(), name)
+			return fmt.Errorf("%s is %s in the code, but was %s when the folder was initialised; "+
+				"if the code holds a placeholder, give --backend-config %s=… as to init, and otherwise run `terraform init`", name, ours.shown(), theirs.shown(), name)
 		}
 	}
 	if overridden != "" && gap != "" {
 		return fmt.Errorf("--backend-config changes %s from what the folder was initialised with, so %s is in doubt; give that too", overridden, gap)
 	}
 	if overridden == "" { // otherwise what was recorded, credentials included, is for another state
-		d.fillFrom(recorded)
+		d.fillFrom(recorded, flags)
 	}
 	return nil
 }
 
-func (d *decoder) fillFrom(recorded *decoder) {
+// fillFrom lets what was recorded win over the code, as Terraform does for what -backend-config gave to init.
+func (d *decoder) fillFrom(recorded, flags *decoder) {
 	maps.DeleteFunc(d.set, func(_ string, a argument) bool { return !a.value.IsKnown() })
 	for name, theirs := range recorded.set {
-		if _, given := d.set[name]; !given {
+		if _, flagged := flags.set[name]; !flagged {
 			d.set[name] = theirs
 		}
 	}

@@ -42,11 +42,14 @@ func openGCS(bucket, key string, s settings, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := googleauth.PublicUniverse(s.text("universe_domain")); err != nil {
+		return nil, err
+	}
 	endpoint := "https://storage.googleapis.com"
 	if o.Endpoint == "" {
 		endpoint = cmp.Or(
 			s.text("storage_custom_endpoint", "GOOGLE_BACKEND_STORAGE_CUSTOM_ENDPOINT", "GOOGLE_STORAGE_CUSTOM_ENDPOINT"),
-			"https://storage."+s.textOr("universe_domain", "googleapis.com"))
+			endpoint)
 	}
 	if _, err := safeurl.Parse(endpoint); err != nil {
 		return nil, fmt.Errorf("the custom storage endpoint: %w", err)

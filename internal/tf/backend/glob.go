@@ -14,6 +14,8 @@ import (
 
 const wildcards = "*?[{"
 
+var errNoMatch = errors.New("it matches no state")
+
 // A bucket is a store whose keys can be listed.
 type bucket interface {
 	list(ctx context.Context, prefix string) ([]string, error)
@@ -54,7 +56,7 @@ func (s *Source) Expand(ctx context.Context) ([]Match, error) {
 	}
 	paths = slices.DeleteFunc(paths, s.isBookkeeping)
 	if len(paths) == 0 {
-		return nil, s.named(errors.New("it matches no state"))
+		return nil, s.named(errNoMatch)
 	}
 	slices.Sort(paths)
 
@@ -74,6 +76,9 @@ func (s *Source) Expand(ctx context.Context) ([]Match, error) {
 }
 
 func (s *Source) search(ctx context.Context) (prefix string, paths []string, err error) {
+	if err := CheckGlob(s.key); err != nil {
+		return "", nil, err
+	}
 	switch store := s.store.(type) {
 	case disk:
 		return searchDisk(s.key)
@@ -82,6 +87,28 @@ func (s *Source) search(ctx context.Context) (prefix string, paths []string, err
 	default:
 		return "", nil, errors.New("only local paths, gs://, s3:// and Azure blobs can be globs")
 	}
+}
+
+const maxAlternatives = 1000
+
+// CheckGlob refuses a pattern whose braces would make it too slow to match.
+func CheckGlob(pattern string) error {
+	alternatives := 1
+	for _, group := range strings.Split(pattern, "{")[1:] {
+		choices, _, _ := strings.Cut(group, "}")
+		if alternatives *= max(2, 1+strings.Count(choices, ",")); alternatives > maxAlternatives {
+			return errors.New("its braces stand for more than the limit of 1,000 patterns; use * instead")
+		}
+	}
+	return nil
+}
+
+// Holds reports whether a glob in a bucket would match a state's address, and gives the Path of that match.
+func (s *Source) Holds(address string) (string, bool) {
+	key, inBucket := strings.CutPrefix(address, s.store.name(""))
+	literal := s.key[:strings.IndexAny(s.key+"*", wildcards+`\`)]
+	below := strings.TrimPrefix(key, literal[:strings.LastIndex(literal, "/")+1])
+	return below, isBucket(s.store) && inBucket && CheckGlob(s.key) == nil && doublestar.MatchUnvalidated(s.key, key) && !s.isBookkeeping(below)
 }
 
 // isBookkeeping reports whether a path is a lock, a folder's placeholder or part of Terraform's working data.

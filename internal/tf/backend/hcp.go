@@ -166,7 +166,11 @@ func (h *hcpOrganization) openPlan(ctx context.Context, name string) (*content, 
 		return nil, explainHCP(err, "the token may not read runs")
 	}
 	api := session.BaseURL()
-	return h.download(ctx, session, api.JoinPath("plans", url.PathEscape(orZero(run.Plan).ID), "json-output").String())
+	plan, err := h.download(ctx, session, api.JoinPath("plans", url.PathEscape(orZero(run.Plan).ID), "json-output").String())
+	if err != nil && !isTransient(err) {
+		return nil, fmt.Errorf("%w; a plan's JSON takes a user or team token with admin access to the workspace", err)
+	}
+	return plan, err
 }
 
 // download streams what go-tfe would hold in memory, and sends the token to no other server.

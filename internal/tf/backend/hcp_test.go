@@ -86,7 +86,7 @@ func (f *fakeHCP) version(w http.ResponseWriter, r *http.Request) {
 
 func TestHCP(t *testing.T) {
 	f := startHCP(t)
-	t.Setenv(tokenVariable(f.host), secret)
+	t.Setenv(TokenVariable(f.host), secret)
 	workspace := func(name string) *Source { return open(t, "tfe://"+f.host+"/acme/"+name, Options{}) }
 
 	source := workspace("net")
@@ -117,7 +117,7 @@ func TestHCP(t *testing.T) {
 	wantLoadError(t, workspace("behind-login"), "login page")
 
 	portal := serveTLS(t, answer(200, "<html>")).Listener.Addr().String()
-	t.Setenv(tokenVariable(portal), secret)
+	t.Setenv(TokenVariable(portal), secret)
 	wantLoadError(t, open(t, "tfe://"+portal+"/acme/net", Options{}), "login page")
 }
 

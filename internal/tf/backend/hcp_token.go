@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/driftaudit/driftaudit/internal/tf/load"
@@ -15,26 +17,41 @@ import (
 
 // hcpToken finds the token for a host where Terraform looks for it.
 func hcpToken(host string, s settings) (string, error) {
-	token := cmp.Or(s.text("token"), tokenInEnvironment(host))
+	if token := cmp.Or(strings.TrimSpace(s.text("token")), Token(host)); token != "" {
+		return token, nil
+	}
+	if slices.ContainsFunc(cliConfigFiles(), namesHelper) {
+		return "", fmt.Errorf("no token for %s, since a credentials_helper is never run; set %s", host, TokenVariable(host))
+	}
+	return "", fmt.Errorf("no token for %s; run `terraform login`, or set %s", host, TokenVariable(host))
+}
+
+// Token is the one that Terraform has for a host, or "".
+func Token(host string) string {
+	token := tokenInEnvironment(host)
 	for _, path := range cliConfigFiles() {
 		if token == "" {
 			token = tokenInFile(path, host)
 		}
 	}
-	if token == "" {
-		return "", fmt.Errorf("no token for %s; run `terraform login`, or set %s", host, tokenVariable(host))
-	}
-	return strings.TrimSpace(token), nil
+	return strings.TrimSpace(token)
 }
 
-func tokenVariable(host string) string {
+func namesHelper(path string) bool {
+	body, problems := load.Values(path)
+	return len(problems) == 0 && (body.Attributes["credentials_helper"] != nil ||
+		slices.ContainsFunc(body.Blocks, func(block *hclsyntax.Block) bool { return block.Type == "credentials_helper" }))
+}
+
+// TokenVariable names the one that holds a host's token.
+func TokenVariable(host string) string {
 	return "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(host)
 }
 
 func tokenInEnvironment(host string) string {
 	for _, variable := range os.Environ() {
 		name, token, _ := strings.Cut(variable, "=")
-		if written, ok := strings.CutPrefix(name, "TF_TOKEN_"); ok && token != "" && strings.EqualFold(tokenVariable(written), tokenVariable(host)) {
+		if written, ok := strings.CutPrefix(name, "TF_TOKEN_"); ok && token != "" && strings.EqualFold(TokenVariable(written), TokenVariable(host)) {
 			return token
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"sync/atomic"
 
 	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
 )
@@ -35,9 +36,24 @@ func httpState(s settings, workspace string, _ Options) (*Source, error) {
 	return openWebFile(address, s, true)
 }
 
-func openURL(address *url.URL) (*Source, error) {
+// LoginServer ties TF_HTTP_USERNAME and TF_HTTP_PASSWORD to one server, for the sources that share it.
+type LoginServer struct{ first atomic.Pointer[url.URL] }
+
+func (l *LoginServer) claim(address *url.URL) error {
+	if l == nil || l.first.CompareAndSwap(nil, address) || sameServer(l.first.Load(), address) {
+		return nil
+	}
+	return fmt.Errorf("TF_HTTP_USERNAME is set, and would go to both %s and %s; set TF_HTTP_ADDRESS to a URL of the server that it is for", l.first.Load().Host, address.Host)
+}
+
+func openURL(address *url.URL, o Options) (*Source, error) {
 	// The environment's credentials are for the environment's server, where it names one.
 	theirs, err := url.Parse(os.Getenv("TF_HTTP_ADDRESS"))
+	if err == nil && theirs.Host == "" && address.User == nil && os.Getenv("TF_HTTP_USERNAME") != "" {
+		if err := o.LoginServer.claim(address); err != nil {
+			return nil, err
+		}
+	}
 	return openWebFile(address, settings{}, err == nil && (theirs.Host == "" || sameServer(address, theirs)))
 }
 

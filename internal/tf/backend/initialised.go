@@ -47,6 +47,11 @@ func readInitialised(dir string) (*decoder, error) {
 		if recorded.isGroup(name) && value.Type().IsTupleType() && value.LengthInt() == 1 {
 			value = value.AsValueSlice()[0] // as Terraform 0.12 recorded a block
 		}
+		if name == "workspaces" && value.Type().IsObjectType() && !value.IsNull() { // tags locate nothing, and their recorded form varies
+			inner := members(value)
+			delete(inner, "tags")
+			value = cty.ObjectVal(inner)
+		}
 		if recorded.schema.arguments[name] != "" {
 			recorded.value(name, value, hcl.Range{Filename: filepath.ToSlash(path)})
 		}

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -28,7 +29,7 @@ func (d disk) open(ctx context.Context, path, _ string) (*content, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("the file does not exist" + d.ifMissing)
+		return nil, fmt.Errorf("%w%s", errNoFile, d.ifMissing)
 	case err != nil:
 		return nil, withoutPath(err)
 	case info.IsDir():
@@ -59,7 +60,11 @@ func (disk) lock(_ context.Context, path string) (*lock, error) {
 		return nil, withoutPath(err)
 	}
 	defer file.Close()
-	return readLock(file, info.ModTime())
+	held, err := readLock(file, info.ModTime())
+	if err == nil {
+		held.release = "delete " + path
+	}
+	return held, err
 }
 
 func withoutPath(err error) error {

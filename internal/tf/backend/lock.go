@@ -26,7 +26,8 @@ type lock struct {
 	Who       string
 	Created   time.Time
 
-	running bool // the backend vouches for its holder, so it is not stale at any age
+	running bool   // the backend vouches for its holder, so it is not stale at any age
+	release string // how to get rid of it, where force-unlock will not
 }
 
 // readLock decodes a lock that was written at the given time. One that makes no sense is still a lock.
@@ -54,14 +55,24 @@ func (s *Source) checkLock(ctx context.Context, now time.Time) (warnings []strin
 	case held == nil:
 		return nil, nil
 	case !held.running && !held.Created.IsZero() && now.Sub(held.Created).Abs() > staleAfter:
-		return []string{fmt.Sprintf("disregarded a stale lock (%s); if that run has ended, release it with `terraform force-unlock`", held.describe(now))}, nil
+		return []string{fmt.Sprintf("disregarded a stale lock (%s); if that run has ended, %s", held.describe(now), cmp.Or(held.release, "release it with `terraform force-unlock`"))}, nil
 	case held.Operation == operationApply:
-		return nil, fmt.Errorf("an apply holds the state's lock (%s); audit again when it has finished", held.describe(now))
+		return nil, held.refuse("an apply holds the state's lock", now)
 	case held.Operation == "":
-		return nil, fmt.Errorf("the state is locked, perhaps by an apply (%s); audit again when it has finished", held.describe(now))
+		return nil, held.refuse("the state is locked, perhaps by an apply", now)
 	default:
 		return nil, nil
 	}
+}
+
+// ErrApplying matches a failure to load that is due only to an apply which has not run for too long.
+var ErrApplying = errors.New("audit again when it has finished")
+
+func (l *lock) refuse(why string, now time.Time) error {
+	if l.Created.IsZero() || now.Sub(l.Created) > staleAfter {
+		return fmt.Errorf("%s (%s); %s", why, l.describe(now), ErrApplying.Error())
+	}
+	return fmt.Errorf("%s (%s); %w", why, l.describe(now), ErrApplying)
 }
 
 func (l *lock) describe(now time.Time) string {

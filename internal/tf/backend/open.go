@@ -16,6 +16,7 @@ import (
 const defaultWorkspace = "default"
 
 var (
+	errNoFile   = errors.New("the file does not exist")
 	errNoBucket = errors.New("the bucket does not exist")
 	errNoObject = errors.New("there is no such object; check the key and the workspace")
 )
@@ -52,7 +53,7 @@ func openRemote(scheme, rest string, o Options) (*Source, error) {
 		if isBlobHost(address.Hostname()) {
 			return openBlobURL(rest)
 		}
-		return openURL(address)
+		return openURL(address, o)
 	case "gs":
 		bucket, key, s, err := splitAddress(rest, "gs://BUCKET/OBJECT")
 		if err != nil {

@@ -17,9 +17,10 @@ import (
 
 // Options holds what a source needs beyond its address and the environment.
 type Options struct {
-	Endpoint    string    // replaces every Google host
-	Impersonate string    // the Google service account to read gs:// as
-	Stdin       io.Reader // what "-" reads; the default is os.Stdin
+	Endpoint    string       // replaces every Google host
+	Impersonate string       // the Google service account to read gs:// as
+	Stdin       io.Reader    // what "-" reads; the default is os.Stdin
+	LoginServer *LoginServer // may be nil
 }
 
 // A store is one backend: a file system, a bucket, a server. Its errors hold no credentials.

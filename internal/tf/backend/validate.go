@@ -16,7 +16,7 @@ type Problem = load.Problem
 // Validate checks a folder's backend and cloud blocks, with no credentials and no
 // network. A partial block is valid, and so is any block of a backend that is not supported.
 func Validate(dir string) []Problem {
-	folder, problems := load.ReadFolder(dir)
+	folder, problems := load.ReadFolder(dir, nil)
 	blocks, misplaced := backendBlocks(folder)
 	problems = append(problems, misplaced...)
 	for _, block := range blocks {

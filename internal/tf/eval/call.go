@@ -22,7 +22,7 @@ func (e *evaluator) call(node *hclsyntax.FunctionCallExpr, args []hclsyntax.Expr
 	if name == "try" || name == "can" && len(args) == 1 {
 		return e.attempt(node, args, names, name == "can")
 	}
-	function := e.functions[name]
+	function := e.function(name)
 	switch {
 	case name == "templatefile" || name == "templatestring":
 		function = func(values []cty.Value) (cty.Value, error) { return e.render(name, values, node.Range()) }
@@ -135,7 +135,7 @@ func (e *evaluator) render(function string, args []cty.Value, where hcl.Range) (
 	if len(args) != 2 {
 		return cty.NilVal, errBadTemplate
 	}
-	read := e.functions[map[string]string{"templatefile": "file", "templatestring": "tostring"}[function]]
+	read := e.function(map[string]string{"templatefile": "file", "templatestring": "tostring"}[function])
 	source, err := read(args[:1])
 	if err != nil {
 		return cty.NilVal, err

@@ -87,6 +87,9 @@ func (s *scope) declareInstance(declared tf.Declared, block *load.Resource, one 
 func (e *evaluator) describe(path tf.Path) (common tf.Declared) {
 	var where hcl.Range
 	editable := true
+	if e.Code.Unit != nil {
+		common.Floating = e.Code.Unit.Floating
+	}
 	for depth, module := 0, e.Code.Root; depth < len(path) && common.Doubt == ""; depth++ {
 		common.Imported = common.Imported || len(module.Imports) > 0 && slices.Contains(module.Imports, path[depth:].WithoutKeys())
 		name, isCall := path[depth].Call()
@@ -95,7 +98,7 @@ func (e *evaluator) describe(path tf.Path) (common tf.Declared) {
 			if editable {
 				where, editable = call.Where, !call.Installed
 			}
-			module, common.Doubt = call.Module, call.Unread
+			module, common.Doubt, common.Floating = call.Module, call.Unread, cmp.Or(call.Floating, common.Floating)
 		case block != nil && !isCall:
 			if common.IgnoreChanges = block.IgnoreChanges; editable {
 				where = block.Where

@@ -140,7 +140,7 @@ func newEvaluator(request Request, state *stateIndex, stopped *atomic.Bool) *eva
 	code := request.Code
 	return &evaluator{
 		Request: request, state: state, stopped: stopped,
-		functions: funcs.Table(funcs.Confine(code.Dir, load.ModulesDir(code.Dir), code.Folders)),
+		functions: funcs.Table(funcs.Confine(code.Dir, load.ModulesDir(code.Dir), code.Folders, code.Packages()...)),
 		compiled:  map[hclsyntax.Expression]compiled{}, templates: map[string]hclsyntax.Expression{}, types: map[*load.Variable]*variableType{},
 		problems: map[string]bool{}, undeclared: map[string]bool{},
 	}

@@ -30,6 +30,9 @@ func (e *evaluator) follow(steps hcl.Traversal, names *hcl.EvalContext) (cty.Val
 
 // resolve evaluates what a reference starts with, and returns the steps that lead into that value.
 func (s *scope) resolve(steps hcl.Traversal) (result, hcl.Traversal) {
+	if s.dialect != nil {
+		return s.resolveInDialect(steps)
+	}
 	root, name, where := steps.RootName(), load.StepName(steps[1]), steps.SourceRange()
 	switch root {
 	case "var":

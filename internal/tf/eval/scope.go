@@ -23,6 +23,9 @@ type scope struct {
 	address   string // module.edge["eu"], or "" at the root
 	dir       string // path.module
 
+	// dialect, if set, takes the place of module.
+	dialect Dialect
+
 	// These are zero at the root. bound is for the call's arguments.
 	parent *scope
 	call   *load.Call

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
@@ -20,13 +21,17 @@ type Cache struct {
 	files  *watchedDisk
 }
 
-// Read is ReadWithInputs on the machine's file system. For unchanged code it returns the same pointer.
-func (c *Cache) Read(dir string, inputs Inputs) (*Code, error) {
-	if c.code != nil && c.code.Dir == dir && reflect.DeepEqual(inputs, c.inputs) && c.files.unchanged() {
+// Read is ReadWithInputs on the machine's file system. fetch may be nil. For unchanged code it returns the same pointer.
+func (c *Cache) Read(dir string, inputs Inputs, fetch Fetcher) (*Code, error) {
+	moved := func(then fetched) bool {
+		now, _ := fetch(then.source, then.version) // a failure is a value like any other
+		return now != then.Fetched
+	}
+	if c.code != nil && c.code.Dir == dir && reflect.DeepEqual(inputs, c.inputs) && !slices.ContainsFunc(c.code.fetched, moved) && c.files.unchanged() {
 		return c.code, nil
 	}
 	files := &watchedDisk{digests: map[string]uint64{}}
-	code, err := ReadWithInputs(files, dir, inputs)
+	code, err := readAll(files, dir, inputs, fetch)
 	*c = Cache{code, inputs, files}
 	return code, err
 }

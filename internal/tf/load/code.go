@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf"
 )
 
 // maxModuleDepth is how deep modules may call modules.
@@ -28,14 +30,26 @@ type Code struct {
 	Inputs
 	// Assigned holds what the inputs give the root module's variables.
 	Assigned map[string]Assignment
+	// Evaluated alone may change. It holds the last evaluation of the code with these inputs.
+	Evaluated *atomic.Pointer[Evaluated]
 
-	files fs.FS
+	files   fs.FS
+	fetched []fetched
+}
+
+// Evaluated is what some code asks of one state.
+type Evaluated struct {
+	State *tf.State
+	*tf.Evaluation
 }
 
 // ReadCode reads the root module in dir, its local modules, and those that `terraform init` has installed.
 // A module that cannot be read is a warning. It reads no variables: WithInputs does.
-func ReadCode(files fs.FS, dir string) (*Code, error) {
-	r := codeReader{Code: &Code{Dir: dir, files: files}, installed: installedModules(files, dir), folders: map[string]*codeFolder{}}
+func ReadCode(files fs.FS, dir string) (*Code, error) { return readCode(files, dir, nil, nil) }
+
+func readCode(files fs.FS, dir string, added map[string]File, fetch Fetcher) (*Code, error) {
+	r := codeReader{Code: &Code{Dir: dir, Evaluated: &atomic.Pointer[Evaluated]{}, files: files}, installed: installedModules(files, dir), folders: map[string]*codeFolder{}}
+	r.added, r.fetch = added, fetch
 	root := r.folder(dir, nil)
 	if root.err != nil {
 		return nil, root.err
@@ -48,6 +62,8 @@ type codeReader struct {
 	*Code
 	installed map[string]installedModule // by the names of the calls that lead to it, as "network.subnets"
 	folders   map[string]*codeFolder     // by real path
+	added     map[string]File            // to the root module
+	fetch     Fetcher                    // nil where modules are not fetched
 }
 
 type codeFolder struct {
@@ -71,7 +87,9 @@ func (r *codeReader) folder(dir string, calls []string) *codeFolder {
 	defer func() { folder.reading = false }()
 	r.folders[identity] = folder
 
-	declared, err := readDeclarations(r.files, dir)
+	added := r.added
+	r.added = nil
+	declared, err := readDeclarations(r.files, dir, added)
 	if err != nil {
 		folder.err = err
 		return folder
@@ -96,19 +114,25 @@ func (r *codeReader) folder(dir string, calls []string) *codeFolder {
 
 // follow reads the module that a call names, or returns why it cannot.
 func (r *codeReader) follow(call *Call, block *hclsyntax.Block, from string, calls []string) (reason string) {
-	source := Text(argument(block, "source"))
+	source, wanted := Text(argument(block, "source")), Text(argument(block, "version"))
 	installed, isInstalled := r.installed[strings.Join(calls, ".")]
 	switch local := strings.ReplaceAll(source, `\`, "/"); {
 	case len(calls) > maxModuleDepth:
 		return "is nested deeper than the limit of 64 modules"
 	case strings.HasPrefix(local, "./") || strings.HasPrefix(local, "../"):
 		call.Dir = local
-	case !isInstalled:
-		return "is not installed; run `terraform get`"
-	case !installed.satisfies(source, Text(argument(block, "version"))):
-		return "is installed in another version; run `terraform get`"
-	default:
+	case isInstalled && installed.satisfies(source, wanted):
 		call.Dir, call.Installed, from = installed.Dir, true, r.Dir
+	case r.fetch != nil && source != "":
+		got, err := r.fetch(source, wanted)
+		if r.fetched = append(r.fetched, fetched{source, wanted, got}); err != nil {
+			return "cannot be fetched: " + err.Error()
+		}
+		call.Dir, call.Installed, call.Floating = got.Dir, true, got.Floating
+	case isInstalled:
+		return "is installed in another version; run `terraform get`, or add --fetch-modules"
+	default:
+		return "is not installed; run `terraform get`, or add --fetch-modules"
 	}
 	dir := call.Dir
 	if !filepath.IsAbs(dir) {

@@ -19,8 +19,8 @@ type declarations struct {
 	refactorings []*hclsyntax.Block
 }
 
-func readDeclarations(files fs.FS, dir string) (*declarations, error) {
-	folder, problems := readFolder(files, dir)
+func readDeclarations(files fs.FS, dir string, added map[string]File) (*declarations, error) {
+	folder, problems := readFolder(files, dir, added)
 	d := &declarations{blocks: map[string]*hclsyntax.Block{}, locals: hclsyntax.Attributes{}}
 	labels := map[string]int{"resource": 2, "data": 2, "provider": 1, "module": 1, "variable": 1, "output": 1}
 	for i, block := range slices.Concat(folder.Blocks, folder.Overrides) {
@@ -39,7 +39,7 @@ func readDeclarations(files fs.FS, dir string) (*declarations, error) {
 		case base == nil:
 			problems = append(problems, At(block.TypeRange, "it overrides %.200q, which no other file declares", name))
 		case overrides:
-			override(base.Body, block.Body)
+			d.blocks[name] = overridden(base, block.Body)
 		default:
 			problems = append(problems, At(block.TypeRange, "%.200q is also declared at %s:%d", name, base.TypeRange.Filename, base.TypeRange.Start.Line))
 		}
@@ -76,9 +76,11 @@ func (d *declarations) sorted(blockType string) (blocks []*hclsyntax.Block) {
 	return blocks
 }
 
-// override merges as Terraform does: an argument or a type of nested block is replaced
+// overridden merges as Terraform does: an argument or a type of nested block is replaced
 // whole, and only lifecycle is merged argument by argument.
-func override(base, with *hclsyntax.Body) {
+func overridden(block *hclsyntax.Block, with *hclsyntax.Body) *hclsyntax.Block {
+	merged, base := *block, *block.Body // other stacks share what was parsed
+	merged.Body, base.Attributes, base.Blocks = &base, maps.Clone(base.Attributes), slices.Clone(base.Blocks)
 	replaced := map[string]bool{}
 	for name := range with.Attributes {
 		replaced[name] = true
@@ -90,6 +92,7 @@ func override(base, with *hclsyntax.Body) {
 	maps.Copy(base.Attributes, with.Attributes)
 	base.Blocks = slices.DeleteFunc(base.Blocks, func(block *hclsyntax.Block) bool { return replaced[NestedType(block)] })
 	base.Blocks = append(base.Blocks, with.Blocks...) // of two lifecycle blocks, ignoredPaths takes the later
+	return &merged
 }
 
 // NestedType is the type of the blocks that a nested block stands for.

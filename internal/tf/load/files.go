@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,9 @@ import (
 
 // MaxFileSize is the largest file of code that is read, in bytes.
 const MaxFileSize = 32 << 20
+
+// CodeEndings are those of the files that hold code.
+var CodeEndings = []string{".tf", ".tofu", ".tf.json", ".tofu.json"}
 
 // Problem is a fault in a user's files. It never quotes a value, which may be a secret.
 type Problem struct {
@@ -59,18 +63,19 @@ type Folder struct {
 	Overrides []*hclsyntax.Block // from override files
 }
 
-// ReadFolder parses the code in dir. A file that has problems is left out, and the rest are still read.
+// ReadFolder parses the code in dir, with any that is added to it. A file that has problems is left out, and the rest are still read.
 // If words are given, only the files that hold one of them are parsed, which is far quicker.
-func ReadFolder(dir string, words ...string) (Folder, []Problem) {
-	return readFolder(textfile.Disk{}, dir, words...)
+func ReadFolder(dir string, added map[string]File, words ...string) (Folder, []Problem) {
+	return readFolder(textfile.Disk{}, dir, added, words...)
 }
 
-func readFolder(files fs.FS, dir string, words ...string) (Folder, []Problem) {
+func readFolder(files fs.FS, dir string, added map[string]File, words ...string) (Folder, []Problem) {
 	var (
 		folder   Folder
 		problems []Problem
 	)
-	names, err := filesEndingIn(files, dir, ".tf", ".tofu", ".tf.json", ".tofu.json")
+	own, err := filesEndingIn(files, dir, CodeEndings...)
+	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clip(own), maps.Keys(added)))))
 	if err == nil && len(names) == 0 {
 		err = errors.New("it holds no .tf, .tofu or .tf.json files; give the folder where terraform is run")
 	}
@@ -83,7 +88,13 @@ func readFolder(files fs.FS, dir string, words ...string) (Folder, []Problem) {
 		if _, shadowed := slices.BinarySearch(names, stem+".tofu"+name[len(base):]); isTerraform && shadowed {
 			continue
 		}
-		body, found := parseFile(files, filepath.Join(dir, name), isJSON, inFile, words...)
+		var body *hclsyntax.Body
+		var found []Problem
+		if file, is := added[name]; is && (!file.Yields || !slices.Contains(own, name)) {
+			body, found = parseText([]byte(file.Text), filepath.ToSlash(file.Path), isJSON, inFile)
+		} else {
+			body, found = parseFile(files, filepath.Join(dir, name), isJSON, inFile, words...)
+		}
 		if problems = append(problems, found...); len(found) > 0 {
 			continue
 		}
@@ -135,10 +146,7 @@ func parseFile(files fs.FS, path string, isJSON bool, where place, words ...stri
 	if len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) }) {
 		return &hclsyntax.Body{}, nil
 	}
-	if isJSON {
-		return parseJSON(text, name, where)
-	}
-	return Parse(text, name)
+	return parseText(text, name, isJSON, where)
 }
 
 // Parse reads text in the native syntax, within the limits on its nesting.

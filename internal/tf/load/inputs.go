@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -22,8 +23,10 @@ type Inputs struct {
 	Workspace string // "" where it is not known
 	// PartialBackend says that `terraform init` needs -backend-config to find the state.
 	PartialBackend bool
-	// Fetched marks code that driftaudit took from a repository itself.
-	Fetched bool
+	// Checkout is set for code that driftaudit took from a repository itself.
+	Checkout *Checkout
+	// Unit is set for code that Terragrunt runs.
+	Unit *Unit
 }
 
 // Input is a variable file, or one variable's value.
@@ -47,7 +50,11 @@ type Assignment struct {
 
 // ReadWithInputs is ReadCode and then WithInputs.
 func ReadWithInputs(files fs.FS, dir string, inputs Inputs) (*Code, error) {
-	code, err := ReadCode(files, dir)
+	return readAll(files, dir, inputs, nil)
+}
+
+func readAll(files fs.FS, dir string, inputs Inputs, fetch Fetcher) (*Code, error) {
+	code, err := readCode(files, dir, inputs.Unit.files(), fetch)
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +62,13 @@ func ReadWithInputs(files fs.FS, dir string, inputs Inputs) (*Code, error) {
 }
 
 // WithInputs returns the code with values for its variables, by Terraform's precedence:
-// TF_VAR_*, terraform.tfvars, *.auto.tfvars, and then the inputs in their order.
+// a Terragrunt unit's inputs, TF_VAR_*, terraform.tfvars, *.auto.tfvars, and then the inputs in their order.
 func (c *Code) WithInputs(inputs Inputs) (*Code, error) {
 	with := *c
+	with.Evaluated = &atomic.Pointer[Evaluated]{}
 	with.Inputs, with.Assigned, with.Warnings = inputs, map[string]Assignment{}, slices.Clip(c.Warnings)
 	with.Declared = inputs.Declared || len(inputs.Given) > 0
+	with.assignUnit()
 	for _, name := range slices.Sorted(maps.Keys(c.Root.Variables)) {
 		if text, set := os.LookupEnv("TF_VAR_" + name); set {
 			if err := with.assign(Input{Name: name, Text: text}, "TF_VAR_"+name); err != nil {
@@ -80,7 +89,7 @@ func (c *Code) WithInputs(inputs Inputs) (*Code, error) {
 			return nil, err
 		}
 	}
-	for _, input := range inputs.Given {
+	for _, input := range slices.Concat(inputs.Unit.arguments(), inputs.Given) {
 		if input.File != "" {
 			err = with.assignFile(input.File, nil)
 		} else {

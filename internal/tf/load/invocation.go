@@ -17,7 +17,10 @@ var notInShellNames = regexp.MustCompile(`\W`)
 
 // Invocation says how Terraform is run on this code, with these inputs.
 func (c *Code) Invocation() tf.Invocation {
-	invocation := tf.Invocation{Dir: c.Dir}
+	invocation := tf.Invocation{Dir: c.shown(c.Dir)}
+	if c.Unit != nil {
+		invocation.Dir, invocation.Terragrunt = c.shown(c.Unit.Dir), true
+	}
 	entries, _ := fs.ReadDir(c.files, filepath.ToSlash(c.Dir))
 	invocation.OpenTofu = slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return strings.HasSuffix(strings.TrimSuffix(entry.Name(), ".json"), ".tofu")
@@ -43,6 +46,9 @@ func (c *Code) Invocation() tf.Invocation {
 		invocation.Caveat = "Initialise the folder with this stack's backend configuration first."
 	case !c.Declared && len(c.Root.Variables) > 0:
 		invocation.Caveat = "Add the variables that this stack is applied with."
+	}
+	if c.Checkout != nil {
+		invocation.Caveat = strings.TrimSpace("Run it at the root of a clone of the repository. " + invocation.Caveat)
 	}
 	return invocation
 }

@@ -64,6 +64,8 @@ type Call struct {
 	// Dir starts at the root module's folder where Installed is set, and otherwise at the caller's.
 	Dir       string
 	Installed bool
+	// Floating is as in Fetched.
+	Floating string
 }
 
 // Provider is a provider block.

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"slices"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -11,6 +13,9 @@ const (
 	maxOperators = 5000
 	// Tokens take a hundred times the room of their text, so the head of a large file is tried first.
 	headSize = 256 << 10
+
+	maxTokens     = 2_000_000
+	tooManyTokens = "it has more than the limit of 2,000,000 words and signs; split it"
 )
 
 type lexer func(text []byte, name string, start hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
@@ -20,6 +25,9 @@ func checkNesting(text []byte, name string, lex lexer) []Problem {
 		if problems := checkNesting(text[:headSize], name, lex); problems != nil {
 			return problems
 		}
+	}
+	if len(text) > maxTokens && countTokens(text, lex) > maxTokens {
+		return []Problem{{File: name, Message: tooManyTokens}}
 	}
 	type level struct {
 		closer    hclsyntax.TokenType
@@ -46,6 +54,17 @@ func checkNesting(text []byte, name string, lex lexer) []Problem {
 		}
 	}
 	return nil
+}
+
+// countTokens goes piece by piece, so that it needs little room. That makes it an estimate.
+func countTokens(text []byte, lex lexer) (count int) {
+	for piece := range slices.Chunk(text, headSize) {
+		tokens, _ := lex(piece, "", hcl.InitialPos)
+		if count += len(tokens); count > maxTokens {
+			break
+		}
+	}
+	return count
 }
 
 func closerOf(token hclsyntax.TokenType) hclsyntax.TokenType {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +14,9 @@ import (
 // MaxDepth is the deepest nesting that Parse accepts. Provider schemas stay under a dozen levels.
 const MaxDepth = 64
 
+// maxMembers bounds the values in one resource, each of which takes some hundred bytes however short its text.
+const maxMembers = 1_000_000
+
 // Parse reads JSON that a decoder has already validated. Empty text is Absent.
 func Parse(validJSON string) (Value, error) {
 	return Pick(validJSON, nil)
@@ -22,10 +26,14 @@ func Parse(validJSON string) (Value, error) {
 func Pick(validJSON string, names []string) (Value, error) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
-	p.only, p.tooDeep = names, false
+	p.only, p.tooDeep, p.members = names, false, 0
 	v := p.parse(gjson.Parse(validJSON), 0)
 	if p.tooDeep {
 		return Absent, fmt.Errorf("values are nested more than %d levels deep", MaxDepth)
+	}
+	if p.members > maxMembers {
+		p.open = nil
+		return Absent, errors.New("it holds more than the limit of 1,000,000 values")
 	}
 	return v, nil
 }
@@ -36,6 +44,7 @@ type parser struct {
 	open    []Member // members of the containers being read, so that each is allocated once
 	only    []string // the top-level attributes to keep, or nil for all
 	tooDeep bool
+	members int
 }
 
 func (p *parser) parse(r gjson.Result, depth int) Value {
@@ -72,7 +81,8 @@ func (p *parser) container(r gjson.Result, depth int) Value {
 		}
 		member := Member{key.Str, p.parse(item, depth+1)}
 		p.open = append(p.open, member)
-		return !p.tooDeep
+		p.members++
+		return !p.tooDeep && p.members <= maxMembers
 	})
 	v.members = slices.Clone(p.open[start:])
 	clear(p.open[start:])

@@ -27,19 +27,27 @@ type Files struct {
 }
 
 // Confine allows the repository that holds dir or, without one, the folders of the modules.
-// It always allows installed, the folder that `terraform init` puts modules in, unless that is a link.
-func Confine(dir, installed string, modules []string) *Files {
+// It always allows installed, the folder that `terraform init` puts modules in, unless that is a link, and any fetched packages.
+func Confine(dir, installed string, modules []string, packages ...string) *Files {
 	dir, _ = filepath.Abs(dir) // without a working directory, nothing is allowed
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = target
 	}
+	if root := Repository(dir); root != "" {
+		installed, _ = filepath.Abs(installed)
+		return &Files{dir, append(packages, root, installed)}
+	}
+	return &Files{dir, slices.Concat(modules, packages)}
+}
+
+// Repository returns the root of the one that holds an absolute path, or "".
+func Repository(dir string) string {
 	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
 		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			installed, _ = filepath.Abs(installed)
-			return &Files{dir, []string{above, installed}}
+			return above
 		}
 	}
-	return &Files{dir, modules}
+	return ""
 }
 
 func (f *Files) absolute(name string) string {

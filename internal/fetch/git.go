@@ -1,0 +1,253 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	git "github.com/go-git/go-git/v5"
+	gitconfig "github.com/go-git/go-git/v5/config"
+	"github.com/go-git/go-git/v5/plumbing"
+	gitcache "github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+)
+
+const (
+	// keepUnused is how long a checkout outlasts its ref's moving on, for an audit that is still reading it.
+	keepUnused = time.Hour
+	// largeObject is the size from which a file is streamed, and not held in memory.
+	largeObject = 8 << 20
+)
+
+// Repository is a ref of one. The default ref is its HEAD.
+type Repository struct {
+	URL, Ref string
+	Login
+}
+
+// Checkout is the files of one commit.
+type Checkout struct {
+	Dir, Commit string
+	// Pinned says that the ref is a tag or a commit.
+	Pinned bool
+}
+
+// Last returns the checkout that a ref had when it was last fetched, if there is one.
+func (c Cache) Last(r Repository) (last Checkout, found bool) {
+	home, err := c.folder("git", r.URL)
+	if err != nil {
+		return last, false
+	}
+	return lastAt(filepath.Join(home, "ref-"+digest(r.Ref)))
+}
+
+func lastAt(pointer string) (Checkout, bool) {
+	text, _ := os.ReadFile(pointer)
+	commit, pinned := strings.CutSuffix(string(text), " pinned")
+	dir := filepath.Join(filepath.Dir(pointer), commit)
+	return Checkout{dir, commit, pinned}, plumbing.IsHash(commit) && exists(dir)
+}
+
+// Fetch asks where the ref is now, and gets that commit unless the cache has it.
+func (c Cache) Fetch(ctx context.Context, r Repository) (Checkout, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	home, err := c.folder("git", r.URL)
+	if err != nil {
+		return Checkout{}, err
+	}
+	commit, pinned, err := r.fetch(ctx, home)
+	if err != nil {
+		return Checkout{}, r.explain(err)
+	}
+	pointer, text := filepath.Join(home, "ref-"+digest(r.Ref)), commit
+	if pinned {
+		text += " pinned"
+	}
+	if last, found := lastAt(pointer); found {
+		_ = os.Chtimes(last.Dir, time.Now(), time.Now()) // if not, it is only removed sooner
+	}
+	err = maybe.WriteFile(pointer, []byte(text), 0o600)
+	prune(home)
+	return Checkout{filepath.Join(home, commit), commit, pinned}, err
+}
+
+func prune(home string) {
+	entries, _ := os.ReadDir(home) // what is missed stays for the next time
+	wanted := map[string]bool{}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			last, _ := lastAt(filepath.Join(home, entry.Name()))
+			wanted[last.Commit] = true
+		}
+	}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.IsDir() && !wanted[entry.Name()] && time.Since(info.ModTime()) > keepUnused {
+			_ = os.RemoveAll(filepath.Join(home, entry.Name()))
+		}
+	}
+}
+
+var (
+	errNoRef    = errors.New("there is no such branch, tag or commit")
+	commitLike  = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+	everyBranch = []gitconfig.RefSpec{"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"}
+)
+
+func (r *Repository) fetch(ctx context.Context, home string) (commit string, pinned bool, err error) {
+	if path, local := strings.CutPrefix(r.URL, "file://"); local { // go-git would run git for it
+		repository, err := git.PlainOpenWithOptions(path, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
+		if err != nil {
+			return "", false, err
+		}
+		_, tagErr := repository.Tag(r.Ref)
+		commit, err = checkOut(repository, cmp.Or(r.Ref, "HEAD"), home)
+		return commit, tagErr == nil || commitLike.MatchString(r.Ref), err
+	}
+	if plumbing.IsHash(r.Ref) && exists(filepath.Join(home, r.Ref)) {
+		return r.Ref, true, nil
+	}
+	login, err := r.method()
+	if err != nil {
+		return "", false, err
+	}
+	remote := &gitconfig.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{r.URL}}
+	refs, err := git.NewRemote(nil, remote).ListContext(ctx, &git.ListOptions{Auth: login, PeelingOption: git.AppendPeeled})
+	if err != nil {
+		return "", false, err
+	}
+	switch name, commit := r.resolve(refs); {
+	case name != "" && exists(filepath.Join(home, commit)):
+		return commit, name.IsTag(), nil
+	case name != "":
+		commit, err = download(ctx, home, remote, "fetched", &git.FetchOptions{Auth: login, Depth: 1, RefSpecs: []gitconfig.RefSpec{gitconfig.RefSpec("+" + name + ":refs/tags/fetched")}})
+		return commit, name.IsTag(), err
+	case commitLike.MatchString(r.Ref): // not every server gives out a commit by itself
+		commit, err = download(ctx, home, remote, r.Ref, &git.FetchOptions{Auth: login, RefSpecs: everyBranch})
+		return commit, true, err
+	default:
+		return "", false, errNoRef
+	}
+}
+
+func (r *Repository) resolve(refs []*plumbing.Reference) (_ plumbing.ReferenceName, commit string) {
+	byName := map[string]*plumbing.Reference{}
+	for _, ref := range refs {
+		byName[ref.Name().String()] = ref
+	}
+	for _, name := range []string{cmp.Or(r.Ref, "HEAD"), "refs/tags/" + r.Ref, "refs/heads/" + r.Ref} {
+		ref := byName[name]
+		if ref != nil && ref.Type() == plumbing.SymbolicReference {
+			ref = byName[ref.Target().String()]
+		}
+		if ref != nil {
+			return ref.Name(), cmp.Or(byName[ref.Name().String()+"^{}"], ref).Hash().String()
+		}
+	}
+	return "", ""
+}
+
+// boundedStorage refuses a pack past the limit, whatever carries it.
+type boundedStorage struct{ *filesystem.Storage }
+
+func (s boundedStorage) PackfileWriter() (io.WriteCloser, error) {
+	pack, err := s.Storage.PackfileWriter()
+	return &boundedPack{WriteCloser: pack}, err
+}
+
+type boundedPack struct {
+	io.WriteCloser
+	size int
+}
+
+func (p *boundedPack) Write(data []byte) (int, error) {
+	if p.size += len(data); p.size > maxDownload {
+		return 0, textfile.TooLargeError{Limit: maxDownload}
+	}
+	return p.WriteCloser.Write(data)
+}
+
+func download(ctx context.Context, home string, remote *gitconfig.RemoteConfig, revision string, options *git.FetchOptions) (string, error) {
+	objects, err := os.MkdirTemp(home, ".objects")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(objects)
+	storage := boundedStorage{filesystem.NewStorageWithOptions(osfs.New(objects), gitcache.NewObjectLRUDefault(), filesystem.Options{LargeObjectThreshold: largeObject})}
+	defer storage.Close()
+	repository, err := git.Init(storage, nil)
+	if err != nil {
+		return "", err
+	}
+	options.Tags = git.NoTags
+	if err := git.NewRemote(storage, remote).FetchContext(ctx, options); err != nil {
+		return "", err
+	}
+	return checkOut(repository, revision, home)
+}
+
+func checkOut(repository *git.Repository, revision, home string) (string, error) {
+	hash, err := repository.ResolveRevision(plumbing.Revision(revision))
+	if err != nil {
+		return "", errNoRef
+	}
+	dir := filepath.Join(home, hash.String())
+	commit, err := repository.CommitObject(*hash)
+	if err != nil || exists(dir) {
+		return hash.String(), err
+	}
+	files, err := commit.Files()
+	if err != nil {
+		return "", err
+	}
+	return hash.String(), unpack(dir, func(t *tree) error {
+		return files.ForEach(func(file *object.File) error {
+			content, err := file.Reader()
+			if err != nil {
+				return err
+			}
+			defer content.Close()
+			if file.Mode == filemode.Symlink {
+				return t.link(file.Name, content)
+			}
+			return t.write(file.Name, file.Size, content)
+		})
+	})
+}
+
+// explain keeps out what a server said, which could echo the token.
+func (r *Repository) explain(err error) error {
+	switch {
+	case errors.Is(err, errNoRef):
+		return fmt.Errorf("the ref %.100q: %w", cmp.Or(r.Ref, "HEAD"), err)
+	case errors.Is(err, transport.ErrAuthenticationRequired) && r.Token == "":
+		return errors.New("the repository needs a token, or does not exist")
+	case errors.Is(err, transport.ErrAuthenticationRequired), errors.Is(err, transport.ErrAuthorizationFailed):
+		return errors.New("the server refused the token")
+	case errors.Is(err, transport.ErrRepositoryNotFound), errors.Is(err, git.ErrRepositoryNotExists):
+		return errors.New("the repository does not exist, or these credentials cannot see it")
+	}
+	text, _, _ := strings.Cut(safeurl.WithoutURL(err).Error(), "\n")
+	if status := regexp.MustCompile(`status code: \d+`).FindString(text); status != "" {
+		text = "the server answered with the " + status
+	}
+	if r.Token != "" {
+		text = strings.ReplaceAll(text, r.Token, "(secret)")
+	}
+	return fmt.Errorf("%.300s", text)
+}

@@ -1,0 +1,133 @@
+package fetch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	gitclient "github.com/go-git/go-git/v5/plumbing/transport/client"
+	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
+
+	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+)
+
+const maxKeySize = 1 << 20
+
+// Login is the credentials for one Git server.
+type Login struct {
+	// Token is sent as a password. It may start with "USER:".
+	Token string
+	// SSHKey is a private key, or its path. The default is the SSH agent. KnownHosts is a path, and defaults to SSH's own.
+	SSHKey, KnownHosts string
+}
+
+// CheckURL accepts a repository's URL that holds no credential, and that none would be sent to in the clear. Its errors never quote it.
+func CheckURL(address string) error {
+	endpoint, err := transport.NewEndpoint(address)
+	switch {
+	case err != nil, endpoint.Protocol == "file" && !strings.HasPrefix(address, "file:///"), endpoint.Protocol == "git":
+		return errors.New("expected an https://, ssh:// or file:/// URL, or USER@HOST:PATH")
+	case endpoint.Password != "", endpoint.Protocol != "ssh" && (endpoint.User != "" || strings.Contains(address, "?")):
+		return errors.New("it must hold no login or query; give the token with the key token")
+	case endpoint.Protocol == "ssh", endpoint.Protocol == "file":
+		return nil
+	}
+	_, err = safeurl.Parse(address)
+	return err
+}
+
+// server is the same for two URLs that one token may go to.
+func server(address string) string {
+	endpoint, err := transport.NewEndpoint(address)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(endpoint.Protocol, " ", strings.ToLower(endpoint.Host), " ", endpoint.Port)
+}
+
+// Link is the start of the URL of a file's page at a commit, on GitHub or GitLab, and otherwise "".
+func Link(address, commit string) string {
+	endpoint, err := transport.NewEndpoint(address)
+	if err != nil {
+		return ""
+	}
+	page := "https://" + endpoint.Host
+	if endpoint.Protocol == "https" && endpoint.Port != 0 {
+		page += fmt.Sprint(":", endpoint.Port)
+	}
+	switch page += "/" + strings.TrimSuffix(strings.Trim(endpoint.Path, "/"), ".git"); {
+	case strings.Contains(endpoint.Host, "github"):
+		return page + "/blob/" + commit + "/"
+	case strings.Contains(endpoint.Host, "gitlab"):
+		return page + "/-/blob/" + commit + "/"
+	default:
+		return ""
+	}
+}
+
+var installClient = sync.OnceFunc(func() {
+	client := githttp.NewClient(&http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects || next.URL.Host != via[0].URL.Host || next.URL.Scheme != via[0].URL.Scheme {
+			return errors.New("it redirects to another server; give the final URL")
+		}
+		return nil
+	}})
+	gitclient.InstallProtocol("https", client)
+	gitclient.InstallProtocol("http", client)
+})
+
+func (r *Repository) method() (transport.AuthMethod, error) {
+	if err := CheckURL(r.URL); err != nil {
+		return nil, err
+	}
+	installClient()
+	endpoint, _ := transport.NewEndpoint(r.URL)
+	switch user, password, named := strings.Cut(r.Token, ":"); {
+	case endpoint.Protocol == "ssh":
+		return r.sshMethod(cmp.Or(endpoint.User, "git"), net.JoinHostPort(endpoint.Host, strconv.Itoa(cmp.Or(endpoint.Port, 22))))
+	case named:
+		return &githttp.BasicAuth{Username: user, Password: password}, nil
+	case r.Token != "":
+		return &githttp.BasicAuth{Username: "x-access-token", Password: r.Token}, nil
+	default:
+		return nil, nil
+	}
+}
+
+func (r *Repository) sshMethod(user, host string) (transport.AuthMethod, error) {
+	var files []string
+	if r.KnownHosts != "" {
+		files = []string{r.KnownHosts}
+	}
+	hosts, err := gitssh.NewKnownHostsDb(files...)
+	if err != nil {
+		return nil, errors.New("no file of known hosts can be read; give one with known_hosts")
+	}
+	trust := gitssh.HostKeyCallbackHelper{HostKeyCallback: hosts.HostKeyCallback(), HostKeyAlgorithms: hosts.HostKeyAlgorithms(host)}
+	if r.SSHKey == "" {
+		agent, err := gitssh.NewSSHAgentAuth(user)
+		if err != nil {
+			return nil, errors.New("there is no SSH agent; give a key with ssh_key")
+		}
+		agent.HostKeyCallbackHelper = trust
+		return agent, nil
+	}
+	key := []byte(r.SSHKey)
+	if !strings.Contains(r.SSHKey, "PRIVATE KEY") {
+		key, _ = textfile.Read(r.SSHKey, maxKeySize) // the error would quote what may be a mangled key
+	}
+	keys, err := gitssh.NewPublicKeys(user, key, "")
+	if err != nil {
+		return nil, errors.New("ssh_key is neither a private key without a passphrase, nor the path of one")
+	}
+	keys.HostKeyCallbackHelper = trust
+	return keys, nil
+}

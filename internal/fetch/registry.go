@@ -1,0 +1,149 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2/maybe"
+	version "github.com/hashicorp/go-version"
+	tfaddr "github.com/hashicorp/terraform-registry-address"
+
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+const maxRegistryAnswer = 16 << 20
+
+// registryModule is one module of a registry.
+type registryModule struct {
+	host, path string
+	// home has a file for each version that was fetched, which names its folders in the cache.
+	home string
+	base *url.URL
+}
+
+func (m *Modules) fromRegistry(ctx context.Context, name, constraint string) (load.Fetched, error) {
+	address, err := tfaddr.ParseModuleSource(name)
+	if err != nil {
+		return load.Fetched{}, errors.New("its source is not the address of a module")
+	}
+	r := &registryModule{host: address.Package.Host.String(), path: address.Package.ForRegistryProtocol()}
+	if r.home, err = m.Cache.folder("registry", r.host+"/"+r.path); err != nil {
+		return load.Fetched{}, err
+	}
+	chosen, floating := "", false
+	if exact, err := version.NewSemver(strings.TrimSpace(strings.TrimPrefix(constraint, "="))); err == nil {
+		chosen = exact.String()
+	} else if chosen, err = r.newest(ctx, constraint); err != nil {
+		return load.Fetched{}, err
+	} else {
+		floating = true
+	}
+	got, err := m.version(ctx, r, chosen)
+	if got.Floating = ""; floating {
+		got.Floating = address.Package.ForDisplay() + " " + chosen
+	}
+	return got, err
+}
+
+func (m *Modules) version(ctx context.Context, r *registryModule, chosen string) (got load.Fetched, err error) {
+	pointer := filepath.Join(r.home, chosen)
+	if text, err := os.ReadFile(pointer); err == nil && json.Unmarshal(text, &got) == nil && exists(got.Dir) {
+		return got, nil
+	}
+	var answer struct{ Location string }
+	response, err := r.ask(ctx, url.PathEscape(chosen)+"/download", &answer)
+	if err != nil {
+		return got, err
+	}
+	source := cmp.Or(response.Header.Get("X-Terraform-Get"), answer.Location)
+	if strings.HasPrefix(source, "/") || strings.HasPrefix(source, ".") {
+		if resolved, err := response.Request.URL.Parse(source); err == nil {
+			source = resolved.String()
+		}
+	}
+	l := parseSource(source)
+	if strings.HasPrefix(l.address, "file:") {
+		return got, errors.New("the registry names a repository on this machine")
+	}
+	if got, err = m.download(ctx, l, r.host+"/"+r.path+"/"+chosen, r.host); err == nil {
+		got, err = within(got, l.subfolder)
+	}
+	if err != nil {
+		return got, err
+	}
+	text, _ := json.Marshal(got)
+	return got, maybe.WriteFile(pointer, text, 0o600)
+}
+
+// newest makes do with the cache where the registry cannot be asked.
+func (r *registryModule) newest(ctx context.Context, constraint string) (string, error) {
+	allowed, err := version.NewConstraint(cmp.Or(constraint, ">= 0"))
+	if err != nil {
+		return "", errors.New("its version is not a constraint")
+	}
+	var answer struct {
+		Modules []struct{ Versions []struct{ Version string } }
+	}
+	var offered []string
+	if _, err = r.ask(ctx, "versions", &answer); err != nil {
+		entries, _ := os.ReadDir(r.home)
+		for _, entry := range entries {
+			offered = append(offered, entry.Name())
+		}
+	}
+	for _, module := range answer.Modules {
+		for _, listed := range module.Versions {
+			offered = append(offered, listed.Version)
+		}
+	}
+	var best *version.Version
+	for _, text := range offered {
+		if candidate, err := version.NewSemver(text); err == nil && allowed.Check(candidate) && (best == nil || candidate.GreaterThan(best)) {
+			best = candidate
+		}
+	}
+	if best == nil {
+		return "", cmp.Or(err, fmt.Errorf("the registry has no version that fits %.80q", constraint))
+	}
+	return best.Original(), nil
+}
+
+func (r *registryModule) ask(ctx context.Context, below string, answer any) (*http.Response, error) {
+	if r.base == nil {
+		var services struct {
+			Modules string `json:"modules.v1"`
+		}
+		response, err := r.getJSON(ctx, &url.URL{Scheme: "https", Host: r.host, Path: "/.well-known/terraform.json"}, &services)
+		if err != nil {
+			return nil, err
+		}
+		if r.base, err = response.Request.URL.Parse(services.Modules); err != nil || services.Modules == "" {
+			return nil, fmt.Errorf("%s is not a module registry", r.host)
+		}
+	}
+	return r.getJSON(ctx, r.base.JoinPath(r.path, below), answer)
+}
+
+// getJSON takes an empty body for an empty answer. The response's body is closed.
+func (r *registryModule) getJSON(ctx context.Context, address *url.URL, answer any) (*http.Response, error) {
+	response, err := get(ctx, address, r.host)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(textfile.Limit(response.Body, maxRegistryAnswer))
+	if err == nil && len(text) > 0 && response.Header.Get("X-Terraform-Get") == "" && json.Unmarshal(text, answer) != nil {
+		err = fmt.Errorf("%s does not answer as a module registry", r.host)
+	}
+	return response, err
+}

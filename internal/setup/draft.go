@@ -1,0 +1,202 @@
+package setup
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/driftaudit/driftaudit/internal/fetch"
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+	"github.com/driftaudit/driftaudit/internal/output"
+	"github.com/driftaudit/driftaudit/internal/stacks"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/tf/plugin"
+	"github.com/driftaudit/driftaudit/internal/tf/terragrunt"
+)
+
+const draftHead = `# Drafted by driftaudit init. Save it in the folder that was searched, since paths start at this file.
+# Try it with: driftaudit doctor --config FILE
+`
+
+const draftTail = `
+# To be alerted, by "driftaudit serve" or "driftaudit audit --notify":
+# alerts:
+#   - slack: ${SLACK_WEBHOOK_URL}
+#     min_severity: high
+`
+
+// draft is a configuration that is being written.
+type draft struct {
+	root string
+	text strings.Builder
+	// doubts are also comments in the text.
+	doubts                     []string
+	hasProvider, remoteModules bool
+}
+
+// Draft returns a configuration for the stacks in and below a folder, and what it could not work out. It reads only files.
+func Draft(ctx context.Context, root string) (text string, doubts []string, err error) {
+	if _, err := os.ReadDir(root); err != nil {
+		return "", nil, err
+	}
+	paths, err := stacks.FoldersBelow(root)
+	if err != nil {
+		return "", nil, err
+	} else if len(paths) == 0 {
+		return "", nil, fmt.Errorf("no folder in %s has a backend or cloud block, a state file or a terragrunt.hcl", root)
+	}
+	d := &draft{root: root}
+	d.text.WriteString(draftHead + "\nstacks:\n")
+	for _, below := range paths {
+		d.addStack(ctx, below)
+	}
+	if d.text.WriteString("\n"); d.hasProvider {
+		d.text.WriteString("all_types: true # every Google type, through the provider that was found\n")
+	} else {
+		d.text.WriteString("# No Google provider was found. Run terraform init or set DRIFTAUDIT_PROVIDER_DIR, and then:\n# all_types: true\n")
+	}
+	if d.remoteModules {
+		d.text.WriteString("fetch_modules: true # some modules are remote, and not installed\n")
+	}
+	return d.text.String() + draftTail, d.doubts, nil
+}
+
+// quoted keeps text from being read as YAML's syntax, or as a variable.
+func quoted(text string) string { return strconv.Quote(strings.ReplaceAll(text, "${", "$${")) }
+
+func (d *draft) set(key, value string) { fmt.Fprintf(&d.text, "    %s: %s\n", key, value) }
+
+func (d *draft) doubt(stack, format string, arguments ...any) {
+	text := output.Printable(fmt.Sprintf(format, arguments...))
+	d.doubts = append(d.doubts, output.Printable(stack)+": "+text)
+	fmt.Fprintf(&d.text, "    # To do: %s\n", text)
+}
+
+func (d *draft) addStack(ctx context.Context, below string) {
+	dir, name := filepath.Join(d.root, below), below
+	if below == "." {
+		name = "root"
+	}
+	fmt.Fprintf(&d.text, "  - name: %s\n", quoted(name))
+	d.set("dir", quoted(below))
+	if _, err := plugin.Find(plugin.Wish{Name: "google", Dir: dir}); err == nil {
+		d.hasProvider = true
+	}
+	if terragrunt.IsUnit(dir) {
+		d.addUnit(ctx, name, dir)
+		return
+	}
+	code, err := load.ReadWithInputs(textfile.Disk{}, dir, load.Inputs{})
+	if err != nil {
+		d.doubt(name, "its code cannot be read: %v", err)
+		return
+	}
+	d.remoteModules = d.remoteModules || lacksModules(code.Root, map[*load.Module]bool{})
+	d.addBackend(name, dir)
+	d.addInputs(name, dir, code)
+}
+
+func (d *draft) addUnit(ctx context.Context, name, dir string) {
+	source, err := stacks.UnitSource(ctx, dir)
+	if err != nil {
+		d.doubt(name, "%v", err)
+	}
+	if !fetch.IsLocal(source) {
+		d.remoteModules = true
+		return
+	}
+	if !filepath.IsAbs(source) {
+		source = filepath.Join(dir, source)
+	}
+	if code, err := load.ReadCode(textfile.Disk{}, source); err == nil { // if not, the audit says why
+		d.remoteModules = d.remoteModules || lacksModules(code.Root, map[*load.Module]bool{})
+	}
+}
+
+func lacksModules(module *load.Module, seen map[*load.Module]bool) bool {
+	seen[module] = true
+	for _, call := range module.Calls {
+		if call.Module == nil || !seen[call.Module] && lacksModules(call.Module, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+// filesLike lists the files of a folder, and of its subfolders that hold no code, whose names match.
+func filesLike(dir string, name *regexp.Regexp) (found []string) {
+	all, _ := doublestar.Glob(os.DirFS(dir), "{*,[!.]*/*}", doublestar.WithFilesOnly()) // the pattern is valid
+	hasCode := map[string]bool{}
+	for _, file := range all {
+		hasCode[path.Dir(file)] = hasCode[path.Dir(file)] || path.Dir(file) != "." && path.Ext(file) == ".tf"
+	}
+	return slices.DeleteFunc(all, func(file string) bool { return hasCode[path.Dir(file)] || !name.MatchString(file) })
+}
+
+var (
+	backendFile   = regexp.MustCompile(`\.tfbackend$|backend[^.]*\.(hcl|conf|tfvars)$`)
+	variableFile  = regexp.MustCompile(`\.tfvars(\.json)?$`)
+	automaticFile = regexp.MustCompile(`^(terraform|[^/]*\.auto)\.tfvars(\.json)?$`)
+)
+
+func (d *draft) addBackend(name, dir string) {
+	_, _, err := backend.FromDir(dir, backend.DirOptions{}, backend.Options{})
+	if err == nil {
+		return
+	}
+	switch files := filesLike(dir, backendFile); len(files) {
+	case 0:
+		d.doubt(name, "its state was not found: %v", err)
+	case 1:
+		d.set("backend_config", "["+quoted(files[0])+"]")
+	default:
+		d.doubt(name, "make a stack for each of %s, with that file as its backend_config", output.SomeOf(files))
+	}
+}
+
+func (d *draft) addInputs(name, dir string, code *load.Code) {
+	files := slices.DeleteFunc(filesLike(dir, variableFile), func(file string) bool { return automaticFile.MatchString(file) || backendFile.MatchString(file) })
+	var unset []string
+	for _, variable := range slices.Sorted(maps.Keys(code.Root.Variables)) {
+		if _, assigned := code.Assigned[variable]; !assigned && code.Root.Variables[variable].Default == nil {
+			unset = append(unset, variable)
+		}
+	}
+	switch pattern := workspacePattern(dir, files); {
+	case pattern != "":
+		d.set("workspace", `"*"`)
+		d.set("var_files", "["+quoted(pattern)+"]")
+	case len(files) == 1:
+		d.set("var_files", "["+quoted(files[0])+"] # the only one that was found")
+	case len(files) > 1:
+		d.doubt(name, `name in var_files which of %s it is applied with; with one for each workspace, set workspace: "*" and put {workspace} in the path`, output.SomeOf(files))
+	case unset != nil:
+		d.doubt(name, "no file sets %s; give vars or var_files, or what depends on a variable is compared with state alone", output.SomeOf(unset))
+	default:
+		d.set("var_files", "[] # the defaults count; if the pipeline passes -var or TF_VAR_*, give those as vars")
+	}
+}
+
+// workspacePattern is a path with {workspace} that gives a file for each local workspace, or "".
+func workspacePattern(dir string, files []string) string {
+	workspaces, _ := os.ReadDir(filepath.Join(dir, "terraform.tfstate.d")) // most folders have none
+	for _, file := range files {
+		pattern := path.Join(path.Dir(file), "{workspace}"+variableFile.FindString(file))
+		if len(workspaces) > 0 && !slices.ContainsFunc(workspaces, func(workspace os.DirEntry) bool {
+			return !slices.Contains(files, strings.ReplaceAll(pattern, "{workspace}", workspace.Name()))
+		}) {
+			return pattern
+		}
+	}
+	return ""
+}

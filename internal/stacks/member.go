@@ -1,0 +1,131 @@
+package stacks
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/lib/bug"
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/tf/terragrunt"
+	"github.com/driftaudit/driftaudit/statefile"
+)
+
+// openMember reads the folder again, as a checkout may be updated under a daemon. Code that cannot be read leaves
+// the stack unchecked, since comparing state alone would clear the faults that only the code shows.
+func (e *entry) openMember(ctx context.Context, m *member, stack *auditor.Stack) (err error) {
+	defer bug.Recover(&err)
+	if m.failure != nil {
+		return m.failure
+	}
+	f := &folder{entry: e, dir: m.dir, code: m.dir, options: e.dirOptions(m), warnings: slices.Clip(e.warnings)}
+	if m.dir != "" && (m.source == nil || !stack.Background) {
+		if err := f.readUnit(ctx, 0); err != nil {
+			return err
+		}
+		defer f.close()
+	}
+	source, workspace := &keptSource{Source: m.source}, m.workspace
+	if m.source == nil {
+		if source, err = f.findState(); err != nil {
+			return err
+		}
+		workspace = source.Workspace
+	}
+	e.located.Store(m.name, source.Name())
+	if f.code != "" && !stack.Background {
+		if stack.Code, err = f.readCode(ctx, m.code, workspace); err != nil {
+			return err
+		}
+	}
+	warnings := f.warnings
+	stack.Load = func(ctx context.Context) (*statefile.State, []string, error) {
+		state, more, err := source.load(ctx)
+		return state, slices.Concat(warnings, more), err
+	}
+	return nil
+}
+
+// dirOptions looks for a file of backend settings in the stack's folder, and then beside the configuration.
+func (e *entry) dirOptions(m *member) backend.DirOptions {
+	options := backend.DirOptions{Workspace: m.workspace, BackendConfig: slices.Clone(e.stack.BackendConfig)}
+	for i, setting := range options.BackendConfig {
+		if e.stack.Base == "" || strings.Contains(setting, "=") || filepath.IsAbs(setting) {
+			continue
+		}
+		own, beside := filepath.Join(m.dir, setting), filepath.Join(e.stack.Base, setting)
+		if _, err := os.Stat(own); err != nil {
+			own = beside
+		}
+		options.BackendConfig[i], _ = filepath.Abs(own)
+	}
+	return options
+}
+
+// folder is one reading of a Terraform folder or a Terragrunt unit.
+type folder struct {
+	*entry
+	dir string
+	// code is the folder of the root module, or "" where that is not at hand.
+	code     string
+	options  backend.DirOptions
+	warnings []string
+
+	unit  *terragrunt.Unit
+	added *load.Unit
+}
+
+func (f *folder) close() {
+	if f.unit != nil {
+		f.unit.Close()
+	}
+}
+
+func (f *folder) fetcher(ctx context.Context) load.Fetcher {
+	if f.modules == nil {
+		return nil
+	}
+	return f.modules.Fetcher(ctx)
+}
+
+func (f *folder) findState() (*keptSource, error) {
+	if f.unit != nil {
+		remote, err := f.unit.Remote()
+		if err != nil {
+			return nil, err
+		}
+		f.options.Terragrunt, f.options.Code, f.options.Added, f.options.Remote = true, f.code, f.added.Files, remote
+	}
+	found, warnings, err := backend.FromDir(f.dir, f.options, f.access)
+	if err != nil {
+		return nil, err
+	}
+	f.warnings = append(f.warnings, warnings...)
+	return f.sources.keep(found), nil
+}
+
+func (f *folder) readCode(ctx context.Context, cache *codeCache, workspace string) (*statefile.Code, error) {
+	inputs := f.stack.Inputs(workspace)
+	if inputs.Checkout, inputs.Unit = f.checkout, f.added; f.unit != nil {
+		if err := f.unit.Inputs(f.added, f.code != f.dir); err != nil {
+			return nil, err
+		}
+		for i, input := range inputs.Given {
+			if input.File != "" && !filepath.IsAbs(input.File) {
+				inputs.Given[i].File, _ = filepath.Abs(filepath.Join(f.dir, input.File))
+			}
+		}
+	}
+	cache.Lock()
+	defer cache.Unlock()
+	code, err := cache.Read(f.code, inputs, f.fetcher(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return &statefile.Code{Sealed: tf.Seal(code)}, nil
+}

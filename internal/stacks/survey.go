@@ -1,0 +1,177 @@
+package stacks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/driftaudit/driftaudit/internal/config"
+	"github.com/driftaudit/driftaudit/internal/fetch"
+	"github.com/driftaudit/driftaudit/internal/tf/backend"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/tf/terragrunt"
+)
+
+// survey fetches the entry's repository, and expands its globs.
+func (e *entry) survey(ctx context.Context) (err error) {
+	if e.openErr != nil {
+		return e.openErr
+	}
+	dir := e.stack.Dir
+	if err := e.fetch(ctx); err != nil {
+		return err
+	} else if e.checkout != nil {
+		dir = filepath.Join(e.checkout.Dir, dir)
+	}
+	members := []*member{{name: e.name, dir: dir, workspace: e.stack.Workspace, source: e.source}}
+	switch {
+	case backend.IsGlob(e.stack.State):
+		members, err = e.matchStates(ctx, dir)
+	case backend.IsGlob(dir):
+		members, err = e.matchFolders(dir)
+	}
+	if e.stack.Workspace == config.EachWorkspace {
+		members = e.eachWorkspace(ctx, members)
+	}
+	kept := map[[2]string]*codeCache{}
+	for _, m := range e.members {
+		kept[[2]string{m.dir, m.workspace}] = m.code
+	}
+	for _, m := range members {
+		key := [2]string{m.dir, m.workspace}
+		m.code = cmp.Or(kept[key], &codeCache{})
+		kept[key] = m.code
+	}
+	e.members = members
+	return err
+}
+
+// fetch makes do with the last checkout where it must.
+func (e *entry) fetch(ctx context.Context) error {
+	cache := fetch.NewCache(e.config.Cache)
+	home := fetch.Repository{URL: e.stack.Git, Ref: e.stack.Ref, Login: fetch.Login{Token: string(e.stack.Token), SSHKey: string(e.stack.SSHKey), KnownHosts: e.stack.KnownHosts}}
+	if e.warnings = nil; e.config.FetchModules || home.URL != "" {
+		e.modules = &fetch.Modules{Cache: cache, Home: home}
+	}
+	if home.URL == "" {
+		return nil
+	}
+	checkout, err := cache.Fetch(ctx, home)
+	if err != nil {
+		var found bool
+		err = fmt.Errorf("cannot fetch %s: %w", home.URL, errors.Join(err, e.config.Require(config.Fetching)))
+		if checkout, found = cache.Last(home); !found {
+			return err
+		}
+		e.warnings = []string{fmt.Sprintf("%v; the code is that of the last fetch, at commit %.12s", err, checkout.Commit)}
+	}
+	e.checkout = &load.Checkout{Dir: checkout.Dir, Commit: checkout.Commit, Link: fetch.Link(home.URL, checkout.Commit)}
+	return nil
+}
+
+func (e *entry) matchStates(ctx context.Context, dir string) (members []*member, _ error) {
+	matches, err := e.source.Expand(ctx)
+	for _, match := range matches {
+		m := &member{name: e.name + "/" + match.Path, dir: dir, workspace: e.stack.Workspace, source: match.Source}
+		if e.stack.Name == "" {
+			m.name = match.Source.Name()
+		}
+		if !e.excludes(match.Path, match.Source.Name(), relative(e.stack.Base, match.Source.Name())) {
+			members = append(members, m)
+		}
+	}
+	if members == nil && err == nil {
+		return nil, errors.New("exclude leaves out every state that the glob matches")
+	}
+	return members, err
+}
+
+// FoldersOf lists those of a stack that is not in a repository.
+func FoldersOf(stack *config.Stack) (dirs []string, _ error) {
+	if !backend.IsGlob(stack.Dir) {
+		return []string{stack.Dir}, nil
+	}
+	members, err := (&entry{stack: *stack}).matchFolders(stack.Dir)
+	for _, m := range members {
+		dirs = append(dirs, m.dir)
+	}
+	return dirs, err
+}
+
+// FoldersBelow lists those in and below a folder that are stacks.
+func FoldersBelow(root string) ([]string, error) {
+	paths, err := backend.FoldersIn(root, "**")
+	return onlyStacks(root, paths), err
+}
+
+func onlyStacks(prefix string, paths []string) []string {
+	units := map[string]bool{}
+	for _, below := range paths {
+		if terragrunt.IsUnit(filepath.Join(prefix, below)) {
+			units[below] = true
+		}
+	}
+	return slices.DeleteFunc(paths, func(below string) bool {
+		// Beside units, an empty backend block marks a module that they run, and fill it in for.
+		dir := filepath.Join(prefix, below)
+		return !units[below] && (!backend.IsRoot(dir) || len(units) > 0 && backend.HasEmptyBlock(dir))
+	})
+}
+
+func (e *entry) matchFolders(glob string) (members []*member, _ error) {
+	prefix, paths, err := backend.Folders(glob)
+	base := e.stack.Base
+	if e.checkout != nil {
+		base = e.checkout.Dir
+	}
+	for _, below := range onlyStacks(prefix, paths) {
+		m := &member{name: e.name + "/" + below, dir: filepath.Join(prefix, below), workspace: e.stack.Workspace}
+		if e.stack.Name == "" {
+			m.name = m.dir
+		}
+		if !e.excludes(below, relative(base, m.dir)) {
+			members = append(members, m)
+		}
+	}
+	if err == nil && members == nil {
+		err = errors.New("it matches no folder that has a backend or cloud block, a state file or a terragrunt.hcl, and is not excluded")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.stack.Dir, err)
+	}
+	return members, nil
+}
+
+func relative(base, path string) string {
+	below, _ := filepath.Rel(cmp.Or(base, "."), path)
+	return filepath.ToSlash(below)
+}
+
+// excludes takes the spellings of one match's path.
+func (e *entry) excludes(paths ...string) bool {
+	return slices.ContainsFunc(e.stack.Exclude, func(glob string) bool {
+		return slices.ContainsFunc(paths, func(own string) bool {
+			matched, _ := doublestar.Match(path.Clean(glob)+"{,/**}", own)
+			return matched
+		})
+	})
+}
+
+func (e *entry) eachWorkspace(ctx context.Context, folders []*member) (members []*member) {
+	for _, folder := range folders {
+		var names []string
+		if names, folder.failure = backend.Workspaces(ctx, folder.dir, e.dirOptions(folder), e.access); folder.failure != nil {
+			members = append(members, folder)
+		}
+		for _, name := range names {
+			members = append(members, &member{name: folder.name + "/" + name, dir: folder.dir, workspace: name})
+		}
+	}
+	return members
+}

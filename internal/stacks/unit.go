@@ -1,0 +1,101 @@
+package stacks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/driftaudit/driftaudit/internal/fetch"
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+	"github.com/driftaudit/driftaudit/internal/tf/terragrunt"
+)
+
+// maxDependencyDepth ends a chain of units, each of which needs another's outputs just to find its own state.
+const maxDependencyDepth = 3
+
+// readUnit does nothing for a plain Terraform folder.
+func (f *folder) readUnit(ctx context.Context, depth int) (err error) {
+	if !terragrunt.IsUnit(f.dir) {
+		return nil
+	}
+	f.unit, err = terragrunt.Open(ctx, f.dir, terragrunt.Options{
+		Secret:  func(name string) bool { return f.config.HoldsSecret(name) || mayHoldCredentials(name) },
+		Outputs: func(dir string) (string, error) { return f.outputsOf(ctx, dir, depth+1) },
+	})
+	if err != nil {
+		return err
+	}
+	f.added = &load.Unit{}
+	source, err := f.unit.Source()
+	if err == nil {
+		f.locateSource(ctx, source)
+		f.added.Files, err = f.unit.Files(f.code != f.dir)
+	}
+	if err != nil {
+		f.close()
+	}
+	return err
+}
+
+var credentialVariable = regexp.MustCompile(`(?i)KEYFILE|CONNECTION_STRING|CERTIFICATE|WEBHOOK|_PROXY$|^TF_HTTP_`)
+
+func mayHoldCredentials(variable string) bool {
+	return tf.SoundsSecret(variable) || credentialVariable.MatchString(variable)
+}
+
+// locateSource leaves a unit whose module cannot be had to be compared with state alone, as a call of such a module is.
+func (f *folder) locateSource(ctx context.Context, source string) {
+	switch {
+	case source == "":
+	case fetch.IsLocal(source):
+		if f.code = filepath.Clean(source); !filepath.IsAbs(source) {
+			f.code = filepath.Join(f.dir, source)
+		} else if wd, err := os.Getwd(); err == nil && !filepath.IsAbs(f.dir) { // findings then name its files as they do the unit's
+			f.code = cmp.Or(relative(wd, f.code), f.code)
+		}
+	case f.modules == nil:
+		f.code, f.warnings = "", append(f.warnings, "its terraform.source is remote, so it gives no intent; add --fetch-modules, or fetch_modules: true")
+	default:
+		got, err := f.fetcher(ctx)(source, "")
+		if f.code, f.added.Remote, f.added.Floating = got.Dir, true, got.Floating; err != nil {
+			f.warnings = append(f.warnings, "its terraform.source gives no intent, since it cannot be fetched: "+err.Error())
+		}
+	}
+}
+
+func (e *entry) outputsOf(ctx context.Context, dir string, depth int) (string, error) {
+	if depth > maxDependencyDepth {
+		return "", errors.New("the dependencies are part of a cycle")
+	}
+	other := &folder{entry: e, dir: dir, code: dir}
+	if err := other.readUnit(ctx, depth); err != nil {
+		return "", err
+	}
+	defer other.close()
+	source, err := other.findState()
+	if err != nil {
+		return "", err
+	}
+	state, _, err := source.load(ctx)
+	if err != nil {
+		return "", err
+	}
+	return tf.Open(state.Sealed).Outputs, nil
+}
+
+// UnitSource reads a Terragrunt unit, and no state, and returns its terraform.source.
+func UnitSource(ctx context.Context, dir string) (string, error) {
+	unit, err := terragrunt.Open(ctx, dir, terragrunt.Options{
+		Secret:  mayHoldCredentials,
+		Outputs: func(string) (string, error) { return "", errors.New("no state is read") },
+	})
+	if err != nil {
+		return "", err
+	}
+	defer unit.Close()
+	return unit.Source()
+}

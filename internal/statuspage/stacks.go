@@ -1,0 +1,89 @@
+package statuspage
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/output"
+)
+
+type stackRow struct {
+	Freshness
+	Intent, Covered, Commit string
+	Checked, Findings       int
+	Incomplete              bool
+}
+
+func stackRows(snapshot *Snapshot) []stackRow {
+	rows := map[string]*stackRow{}
+	row := func(name string) *stackRow {
+		if rows[name] == nil {
+			rows[name] = &stackRow{Freshness: Freshness{Name: name}, Incomplete: true}
+		}
+		return rows[name]
+	}
+	for _, stack := range snapshot.Stacks {
+		row(stack.Name).Freshness = stack
+	}
+	if report := snapshot.Report; report != nil {
+		for _, stack := range report.Stacks {
+			r := row(stack.Name)
+			r.Intent, r.Covered, r.Commit, r.Checked, r.Incomplete = strings.Join(stack.Intent, ", "), covered(&stack), stack.Commit, stack.Checked, false
+		}
+		for _, finding := range snapshot.Open() {
+			row(finding.Stack).Findings++
+		}
+		for _, item := range report.Unchecked {
+			row(item.Stack).Incomplete = true
+		}
+	}
+	delete(rows, "")
+	var sorted []stackRow
+	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		sorted = append(sorted, *rows[name])
+	}
+	return sorted
+}
+
+func covered(stack *auditor.StackReport) string {
+	if stack.Checked+stack.Unsupported == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d by table, %d by provider, %d by code, %d not audited",
+		stack.Checked-stack.ByProvider, stack.ByProvider, cmp.Or(stack.Code, &auditor.CodeCoverage{}).WithIntent, stack.Unsupported)
+}
+
+// gap is what one cause left unchecked, in whichever stacks.
+type gap struct {
+	Cause, Extent, Names string
+}
+
+// particulars is what Google adds to a refusal, which names the resource.
+var particulars = regexp.MustCompile(`(\(HTTP \d+)\b.*`)
+
+func gaps(report *auditor.Report) []gap {
+	var causes []string
+	byCause, example := map[string][]auditor.Unchecked{}, map[string]string{}
+	for _, item := range report.Unchecked {
+		reason := output.Gap{Stack: item.Stack, Reason: item.Reason}.Cause()
+		cause := particulars.ReplaceAllString(reason, "$1")
+		if byCause[cause] == nil {
+			causes, example[cause] = append(causes, cause), reason
+		}
+		byCause[cause] = append(byCause[cause], item)
+	}
+	all := make([]gap, len(causes))
+	for i, cause := range causes {
+		var names []string
+		for _, item := range byCause[cause] {
+			names = append(names, cmp.Or(strings.Trim(item.Stack+": "+item.Address, ": "), "across stacks"))
+		}
+		all[i] = gap{example[cause], output.CountUnchecked(byCause[cause]), output.SomeOf(names)}
+	}
+	return all
+}

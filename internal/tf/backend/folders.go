@@ -1,0 +1,122 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+	"github.com/driftaudit/driftaudit/internal/tf"
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+// Folders lists the folders that a glob matches, below its fixed prefix. It passes over hidden ones, such as .terraform.
+func Folders(glob string) (prefix string, paths []string, err error) {
+	if err := CheckGlob(glob); err != nil {
+		return "", nil, err
+	}
+	prefix, pattern := splitLocal(strings.TrimRight(filepath.ToSlash(glob), "/"))
+	paths, err = FoldersIn(filepath.FromSlash(prefix+"."), pattern)
+	return prefix, paths, err
+}
+
+// FoldersIn is Folders for a pattern below a folder whose own name is no pattern.
+func FoldersIn(root, pattern string) (paths []string, err error) {
+	err = doublestar.GlobWalk(visibleFolders{os.DirFS(root)}, path.Clean(pattern), func(below string, entry fs.DirEntry) error {
+		if entry.IsDir() {
+			paths = append(paths, path.Clean(below))
+		}
+		return nil
+	}, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	if errors.Is(err, doublestar.ErrBadPattern) {
+		err = errors.New("it is not a valid glob; close each [ and {")
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths))), err
+}
+
+type visibleFolders struct{ fs.FS }
+
+// ReadDir leaves a folder that cannot be listed to be found wanting by itself.
+func (v visibleFolders) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(v.FS, name)
+	if errors.Is(err, fs.ErrPermission) && name != "." {
+		return nil, nil
+	}
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !entry.IsDir() || strings.HasPrefix(entry.Name(), ".") }), err
+}
+
+// mayNameBackend finds what could be a backend block, even in a file that does not parse.
+var mayNameBackend = regexp.MustCompile(`\bbackend\s+"?\w+"?\s*\{|\bcloud\s*\{|"(backend|cloud)"\s*:`)
+
+// IsRoot tells a folder that has a state of its own from a plain module. One that cannot be read may have.
+func IsRoot(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	hasCode, hasState, mayHaveBlock := false, false, false
+	for _, entry := range entries {
+		name := entry.Name()
+		hasState = hasState || name == "terraform.tfstate" || name == "terraform.tfstate.d"
+		if slices.ContainsFunc(load.CodeEndings, func(ending string) bool { return strings.HasSuffix(name, ending) }) && !entry.IsDir() {
+			text, err := textfile.Read(filepath.Join(dir, name), load.MaxFileSize)
+			hasCode, mayHaveBlock = true, mayHaveBlock || err != nil || mayNameBackend.Match(text)
+		}
+	}
+	if !mayHaveBlock || hasState {
+		return err != nil || hasCode && hasState
+	}
+	folder, problems := load.ReadFolder(dir, nil, "backend", "cloud")
+	blocks, misplaced := backendBlocks(folder)
+	return len(blocks)+len(problems)+len(misplaced) > 0
+}
+
+// Workspaces lists those of a folder. It leaves out the default one where that is absent or empty, as `terraform init` makes it.
+func Workspaces(ctx context.Context, dir string, d DirOptions, o Options) (names []string, err error) {
+	const placeholder = "driftaudit-any-workspace"
+	d.Workspace = placeholder
+	some, _, err := FromDir(dir, d, o)
+	if err != nil {
+		return nil, err
+	}
+	before, after, _ := strings.Cut(some.key, placeholder)
+	if _, local := some.store.(disk); !local && !isBucket(some.store) {
+		return nil, errors.New("only the workspaces of the local, gcs, s3 and azurerm backends can be listed; give each a stack of its own")
+	}
+	matches, err := (&Source{store: some.store, key: before + "*" + after}).Expand(ctx)
+	if err != nil && !errors.Is(err, errNoMatch) {
+		return nil, err
+	}
+	for _, match := range matches {
+		if name := strings.TrimSuffix(strings.TrimPrefix(match.Source.key, filepath.ToSlash(before)), filepath.ToSlash(after)); name != defaultWorkspace {
+			names = append(names, name)
+		}
+	}
+	d.Workspace = defaultWorkspace
+	plain, _, err := FromDir(dir, d, o)
+	if err != nil {
+		return nil, err
+	}
+	state, _, err := plain.Load(ctx)
+	if absent := errors.Is(err, errNoObject) || errors.Is(err, errNoFile); !absent && (err != nil || len(tf.Open(state.Sealed).Resources) > 0) || names == nil {
+		names = append(names, defaultWorkspace)
+	}
+	return names, nil
+}
+
+func isBucket(s store) bool {
+	_, is := s.(bucket)
+	return is
+}
+
+// HasEmptyBlock reports a folder whose backend block sets nothing.
+func HasEmptyBlock(dir string) bool {
+	folder, _ := load.ReadFolder(dir, nil, "backend")
+	blocks, _ := backendBlocks(folder)
+	return len(blocks) == 1 && blocks[0].Type == "backend" && len(blocks[0].Body.Attributes)+len(blocks[0].Body.Blocks) == 0
+}

@@ -1,0 +1,63 @@
+package load
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+)
+
+// Checkout is one commit of a repository, in a folder that only driftaudit knows.
+type Checkout struct {
+	Dir, Commit string
+	// Link, if the repository's pages are known, is followed by a file's path.
+	Link string
+}
+
+// Fetcher gets a remote module.
+type Fetcher func(source, version string) (Fetched, error)
+
+// Fetched is a module that a Fetcher got.
+type Fetched struct {
+	// Dir is the module's folder, within the Package that was fetched.
+	Dir, Package string
+	// Floating names the module and its version, where the code allows others too.
+	Floating string
+}
+
+// fetched is one call of a Fetcher.
+type fetched struct {
+	source, version string
+	Fetched
+}
+
+// Packages lists the folders that modules were fetched to.
+func (c *Code) Packages() (all []string) {
+	for _, f := range c.fetched {
+		if f.Package != "" {
+			all = append(all, f.Package)
+		}
+	}
+	return all
+}
+
+// shown is a path as the user has it.
+func (c *Code) shown(path string) string {
+	if c.Checkout != nil {
+		if below, err := filepath.Rel(c.Checkout.Dir, path); err == nil {
+			return filepath.ToSlash(below)
+		}
+	}
+	return path
+}
+
+// Locate gives a place in the code as the user has it, with a link if there is one.
+func (c *Code) Locate(file string, line int) (_ string, _ int, link string) {
+	if u := c.Unit; u != nil && (u.Remote && filepath.Dir(file) != filepath.Clean(u.Dir) || strings.HasPrefix(file, u.path())) {
+		file, line = u.path(), 1
+	}
+	if file = c.shown(file); c.Checkout != nil && c.Checkout.Link != "" {
+		link = fmt.Sprintf("%s%s#L%d", c.Checkout.Link, (&url.URL{Path: file}).EscapedPath(), line)
+	}
+	return file, line, link
+}

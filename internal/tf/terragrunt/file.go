@@ -1,0 +1,168 @@
+package terragrunt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/driftaudit/driftaudit/internal/tf/load"
+)
+
+// file is one of Terragrunt's, as a unit sees it.
+type file struct {
+	unit *Unit
+	path string
+	body *hclsyntax.Body
+	// base is get_terragrunt_dir(): the folder of the file that includes this one, if any does, and otherwise its own.
+	base string
+
+	child           *file // that includes it
+	label, strategy string
+	includes        []*file
+
+	values map[string]*cty.Value // nil while one is being worked out
+}
+
+func (u *Unit) mayRead(path string) bool {
+	target, err := filepath.EvalSymlinks(path)
+	below, _ := filepath.Rel(u.repository, cmp.Or(target, path))
+	return u.repository == "" || filepath.IsLocal(below) && (err == nil || errors.Is(err, fs.ErrNotExist))
+}
+
+func (f *file) open() error {
+	u := f.unit
+	u.folders = append(u.folders, filepath.Dir(f.path))
+	if u.opened++; u.opened > maxFiles {
+		return fmt.Errorf("%s: the unit reads more than the limit of %d Terragrunt files", u.dir, maxFiles)
+	}
+	if info, err := os.Stat(f.path); !u.mayRead(f.path) || err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is outside the unit's repository, or is no file, and is not read", f.path)
+	}
+	body, problems := load.Values(f.path)
+	if f.body, f.values = body, map[string]*cty.Value{}; len(problems) > 0 {
+		return load.Summarize(problems)
+	}
+	for _, block := range f.blocks("include") {
+		if err := f.include(block); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *file) include(block *hclsyntax.Block) error {
+	settings := f.object(block.Body)
+	path, known := text(member(settings, "path"))
+	if !known || path == "" {
+		return f.unit.needed(block.TypeRange, "the path of this include")
+	}
+	included := &file{unit: f.unit, path: filepath.Join(filepath.Dir(f.path), path), base: f.base, child: f, label: strings.Join(block.Labels, "")}
+	if filepath.IsAbs(path) {
+		included.path = filepath.Clean(path)
+	}
+	for above := f; above != nil; above = above.child {
+		if above.path == included.path {
+			return errors.New(load.At(block.TypeRange, "this include is part of a cycle: it leads back to %s", included.path).String())
+		}
+	}
+	if included.strategy, _ = text(member(settings, "merge_strategy")); !slices.Contains([]string{"", "shallow", "deep", "deep_map_only", "no_merge"}, included.strategy) {
+		return errors.New(load.At(block.TypeRange, "merge_strategy must be shallow, deep or no_merge").String())
+	}
+	f.includes = append(f.includes, included)
+	return included.open()
+}
+
+func (f *file) blocks(kind string) []*hclsyntax.Block {
+	return slices.DeleteFunc(slices.Clone(f.body.Blocks), func(block *hclsyntax.Block) bool { return block.Type != kind })
+}
+
+// merged lists the file and those that are merged into it, with the one that wins first.
+func (f *file) merged() []*file {
+	all := []*file{f}
+	for _, included := range slices.Backward(f.includes) {
+		if included.strategy != "no_merge" {
+			all = append(all, included.merged()...)
+		}
+	}
+	return all
+}
+
+// top is the file that the others are included in.
+func (f *file) top() *file {
+	if f.child == nil {
+		return f
+	}
+	return f.child.top()
+}
+
+func (f *file) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(f.base, path)
+}
+
+func (f *file) value(written hclsyntax.Expression) cty.Value {
+	return f.unit.calculator.Value(written, f)
+}
+
+// object gives a block's arguments.
+func (f *file) object(body *hclsyntax.Body) cty.Value {
+	members := map[string]cty.Value{}
+	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
+		members[name] = f.value(body.Attributes[name].Expr)
+	}
+	return cty.ObjectVal(members)
+}
+
+func (f *file) once(name string, work func() cty.Value) cty.Value {
+	switch known, started := f.values[name]; {
+	case known != nil:
+		return *known
+	case started:
+		f.unit.failure = cmp.Or(f.unit.failure, fmt.Errorf("%s: %s is part of a cycle: it depends on itself", f.path, name))
+		return cty.DynamicVal
+	}
+	f.values[name] = nil
+	f.values[name] = new(work())
+	return *f.values[name]
+}
+
+func (f *file) remoteState() (cty.Value, hcl.Range) {
+	for _, source := range f.merged() {
+		if written := source.body.Attributes["remote_state"]; written != nil {
+			return source.once("remote_state", func() cty.Value { return source.value(written.Expr) }), written.SrcRange
+		}
+		for _, block := range source.blocks("remote_state") {
+			return source.once("remote_state", func() cty.Value { return source.object(block.Body) }), block.TypeRange
+		}
+	}
+	return absent, hcl.Range{}
+}
+
+// generated gives the generate blocks by label.
+func (f *file) generated() map[string]cty.Value {
+	all := map[string]cty.Value{}
+	for _, source := range slices.Backward(f.merged()) {
+		if written := source.body.Attributes["generate"]; written != nil {
+			if blocks, _ := source.once("generate", func() cty.Value { return source.value(written.Expr) }).Unmark(); isMapping(blocks) {
+				maps.Copy(all, blocks.AsValueMap())
+			}
+		}
+		for _, block := range source.blocks("generate") {
+			label := strings.Join(block.Labels, "")
+			all[label] = source.once("generate."+label, func() cty.Value { return source.object(block.Body) })
+		}
+	}
+	return all
+}
