@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,9 @@ type estate struct {
 	cloud        *fakegcp.Cloud
 	google       *httptest.Server
 	hook         *receiver
+	buckets      *fakestorage.Server
+	// denied is a pattern for the paths that Google refuses.
+	denied guarded[string]
 	// beforeCloud, if set, sees each request for a live resource first.
 	beforeCloud guarded[func()]
 }
@@ -52,28 +56,41 @@ func (g *guarded[T]) swap(value T) T {
 	return value
 }
 
+func (g *guarded[T]) get() T {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.value
+}
+
 func newEstate(t *testing.T, program string) *estate {
 	e := &estate{T: t, program: program, dir: t.TempDir(), hook: newReceiver(t)}
 	var err error
 	e.cloud, err = fakegcp.New()
 	e.must(err)
-	buckets, err := fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true})
+	e.buckets, err = fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true})
 	e.must(err)
-	buckets.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "history"})
-	e.google = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "/storage/v1/") {
-			buckets.HTTPHandler().ServeHTTP(w, r)
-			return
-		}
-		if once := e.beforeCloud.swap(nil); once != nil {
-			once()
-		}
-		e.cloud.ServeHTTP(w, r)
-	}))
+	e.buckets.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "history"})
+	e.google = httptest.NewServer(http.HandlerFunc(e.answerAsGoogle))
 	t.Cleanup(e.google.Close)
 	e.addStack("web")
 	e.configure("")
 	return e
+}
+
+func (e *estate) answerAsGoogle(w http.ResponseWriter, r *http.Request) {
+	switch path, denied := r.URL.Path, e.denied.get(); {
+	case denied != "" && regexp.MustCompile(denied).MatchString(path):
+		(&fakegcp.Error{Status: http.StatusForbidden, Message: "Permission 'pubsub.topics.get' denied on " + path}).Write(w)
+		return
+	case strings.Contains(path, "/storage/v1/b/history"), strings.Contains(path, "/storage/v1/b/states"):
+		e.buckets.HTTPHandler().ServeHTTP(w, r)
+		return
+	case !strings.Contains(path, "/subscriptions/"):
+		if once := e.beforeCloud.swap(nil); once != nil {
+			once()
+		}
+	}
+	e.cloud.ServeHTTP(w, r)
 }
 
 func (e *estate) must(err error) {
@@ -168,8 +185,10 @@ func (e *estate) start(args ...string) *process {
 			p.Args = append(p.Args, arg)
 		}
 	}
-	p.Args = append(p.Args, "--config=driftaudit.yaml")
-	if args[0] != "alert" {
+	if args[0] != "init" {
+		p.Args = append(p.Args, "--config=driftaudit.yaml")
+	}
+	if args[0] != "alert" && args[0] != "init" {
 		p.Args = append(p.Args, "--endpoint="+e.google.URL)
 	}
 	e.must(p.Start())
@@ -180,7 +199,7 @@ func (e *estate) start(args ...string) *process {
 func (p *process) exits(code int) *process {
 	p.estate.Helper()
 	if err := p.Wait(); p.ProcessState.ExitCode() != code {
-		p.estate.Fatalf("%v: %v, want exit code %d\n%s%s", p.Args[1:], err, code, &p.stdout, &p.stderr)
+		p.estate.Fatalf("%v: %v, want exit code %d\n%.4000s%.4000s", p.Args[1:], err, code, &p.stdout, &p.stderr)
 	}
 	if printed := p.stdout.String() + p.stderr.String(); strings.Contains(printed, secretPart) {
 		p.estate.Errorf("a secret was printed:\n%s", printed)
@@ -241,6 +260,7 @@ type receiver struct {
 
 	mu     sync.Mutex
 	events []string
+	body   string   // the last that was accepted
 	ids    []string // of every request, accepted or not
 	// handler, if set, answers in place of the receiver.
 	handler http.HandlerFunc
@@ -255,6 +275,7 @@ func newReceiver(t *testing.T) *receiver {
 		r.ids = append(r.ids, request.Header.Get("webhook-id"))
 		handler := r.handler
 		if handler == nil {
+			r.body = string(text)
 			for _, e := range gjson.GetBytes(text, "events").Array() {
 				r.events = append(r.events, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", e.Get("finding.stack"), e.Get("finding.kind"), e.Get("status"), e.Get("reason"))))
 			}
@@ -289,6 +310,12 @@ func (r *receiver) count() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return len(r.events)
+}
+
+func (r *receiver) lastBody() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.body
 }
 
 func (r *receiver) requestIDs() []string {

@@ -15,12 +15,17 @@ import (
 	"github.com/driftaudit/driftaudit/auditor"
 )
 
-// TestUnattended drives the built program, as a scheduled job, as a step after an apply and as a daemon.
-func TestUnattended(t *testing.T) {
+func build(t *testing.T) string {
 	program := filepath.Join(t.TempDir(), "driftaudit.exe")
 	if printed, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, printed)
 	}
+	return program
+}
+
+// TestUnattended drives the built program, as a scheduled job, as a step after an apply and as a daemon.
+func TestUnattended(t *testing.T) {
+	program := build(t)
 	for name, story := range map[string]func(*estate){
 		"lifecycle in a folder":       func(e *estate) { lifecycle(e, "") },
 		"lifecycle in a bucket":       func(e *estate) { lifecycle(e, "store: gs://history/prod") },
@@ -49,6 +54,21 @@ func TestUnattended(t *testing.T) {
 		"released intent":             releasedIntentStillCounts,
 		"released debts":              releasedAlertsThatWereOwedAreSent,
 		"released positions":          releasedPositionsBecomeKeys,
+		"an event":                    anEventAuditsOnlyItsResource,
+		"an event and unmanaged":      anEventFindsWhatIsUnmanaged,
+		"an event and a policy":       anEventAboutAPolicyAuditsItsGrants,
+		"a state write":               aStateWriteAuditsItsStackOnceUnlocked,
+		"an apply with no lock":       anApplyWithNoLockPagesNobody,
+		"a broken subscription":       aBrokenSubscriptionIsAnAlert,
+		"messages go astray":          messagesGoAstray,
+		"a flapping field":            aFlappingFieldPagesOnce,
+		"many reloads":                reloadsDoNotStarveDelivery,
+		"the chart":                   theChartSurvivesARestart,
+		"doctor":                      doctorSaysWhatToGrant,
+		"doctor and the provider":     doctorTriesTheProvider,
+		"unset secrets":               aSecretIsNeededOnlyWhereItIsUsed,
+		"routing":                     alertsAreRoutedToTeams,
+		"terragrunt":                  aFreshCloneOfTerragruntUnits,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -100,7 +100,8 @@ func (m *model) check(before, after *history.Record, report *auditor.Report, wit
 		}
 	}
 	for _, f := range report.Findings {
-		if m.seen[f.ID] = m.cloud; before.Open[f.ID].Finding.Severity.Rank() <= auditor.Info.Rank() {
+		earlier := before.Open[f.ID].Finding // while state is behind, it still holds an edit, and not what was wanted
+		if m.seen[f.ID] = m.cloud; earlier.Severity.Rank() <= auditor.Info.Rank() && earlier.Basis != auditor.StateBehind {
 			m.wanted[f.ID] = m.state
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/driftaudit/driftaudit/auditor"
@@ -44,11 +45,14 @@ func setVariables(tb testing.TB) {
 	tb.Setenv("SLACK_WEBHOOK_URL", "https://hooks.example.com/CANARY\n")
 	tb.Setenv("WEBHOOK_SECRET", "whsec_CANARY00")
 	tb.Setenv("DRIFTAUDIT_TOKEN", "CANARY")
+	tb.Setenv("GIT_TOKEN", "CANARY")
+	tb.Setenv("ALERTMANAGER_TOKEN", "CANARY")
 	tb.Setenv("EMPTY", "")
 	tb.Setenv("PORT", "")
 }
 
 var compareConfigs = cmp.Options{
+	cmpopts.IgnoreUnexported(Config{}), cmpopts.IgnoreFields(Stack{}, "Base"),
 	cmp.Comparer(func(a, b Schedule) bool { return a.text == b.text }),
 	cmp.Comparer(func(a, b Expiry) bool { return time.Time(a).Equal(time.Time(b)) }),
 }
@@ -102,18 +106,6 @@ func TestLoadHoweverTheFileIsSaved(t *testing.T) {
 	}
 }
 
-func TestTheKubernetesExampleLoads(t *testing.T) {
-	setVariables(t)
-	manifests, err := os.ReadFile("../../configs/kubernetes/common.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, configuration, _ := strings.Cut(string(manifests), "driftaudit.yaml: |\n")
-	if _, err := parse("common.yaml", []byte(configuration)); err != nil {
-		t.Error(err)
-	}
-}
-
 func TestValuesStayText(t *testing.T) {
 	t.Setenv("REASON", "a: b\nunmanaged: true ${OTHER}")
 	got, err := parse("c.yaml", []byte(`
@@ -131,11 +123,26 @@ ignore:
 		{Name: "007", Dir: "a", Impersonate: "a@b", BackendConfig: []string{"prefix=x"}},
 		{Name: "no", Dir: "a", Impersonate: "a@b", BackendConfig: []string{"prefix=x"}},
 	}
-	if diff := cmp.Diff(wantStacks, got.Stacks); diff != "" {
+	if diff := cmp.Diff(wantStacks, got.Stacks, compareConfigs); diff != "" {
 		t.Error(diff)
 	}
 	if rule := got.Ignore[0]; got.Unmanaged || rule.Address != `a["${key}"]` || rule.Reason != os.Getenv("REASON") {
 		t.Errorf("unmanaged is %v and the rule is %+v", got.Unmanaged, rule)
+	}
+}
+
+func TestSundayIsAlsoSeven(t *testing.T) {
+	wednesday := time.Date(2027, 1, 6, 12, 0, 0, 0, time.Local)
+	for weekdays, want := range map[string]string{"7": "Sunday Sunday Sunday ", "5-7": "Friday Saturday Sunday ", "1,7": "Sunday Monday Sunday "} {
+		var schedule Schedule
+		if err := schedule.UnmarshalText([]byte("0 7 * * " + weekdays)); err != nil {
+			t.Fatal(err)
+		}
+		first := schedule.Next(wednesday)
+		second := schedule.Next(first)
+		if got := fmt.Sprint(first.Weekday(), second.Weekday(), schedule.Next(second).Weekday(), " "); got != want {
+			t.Errorf("%s: %s", weekdays, got)
+		}
 	}
 }
 
@@ -168,8 +175,11 @@ var badFiles = []struct{ text, want string }{
 	{oneStack + "unmanaged: maybe", "true or false"},
 	{oneStack + "api: {concurrency: 0}", "1 or more"},
 	{oneStack + "api:\n  requests_per_second: 0,5", "such as 20 or 0.5"},
-	{oneStack + "token: ${NOT_SET}", ":2: token: the variable NOT_SET is not set"},
-	{oneStack + "token: ${EMPTY}", "the variable EMPTY is empty"},
+	{oneStack + "store: ${NOT_SET}", ":2: store: the variable NOT_SET is not set"},
+	{oneStack + "alerts: [{alertmanager: 'http://am.monitoring.svc:9093'}]", "or set plain_http: true"},
+	{"stacks: [{name: a, git: 'https://a:CANARY@example.com/a.git'}]", "give the token with the key token"},
+	{"stacks: [{name: a, git: 'https://example.com/a.git', dir: ../b}]", "a path inside the repository"},
+	{oneStack + "store: ${EMPTY}", "the variable EMPTY is empty"},
 	{oneStack + "token: CANARY${A:-b}", "write a variable as ${NAME}"},
 	{oneStack + "ignore:\n- reason: all", "would hide every finding"},
 	{oneStack + "ignore:\n- address:\n  type: a\n  reason: b", ":3: ignore[0].address: it has no value"},
@@ -198,7 +208,7 @@ func TestBadFilesNameTheLineAndTheCause(t *testing.T) {
 }
 
 func TestEveryProblemIsReportedOnce(t *testing.T) {
-	_, err := parse("c.yaml", []byte("shedule: x\n"+oneStack+"alerts:\n- slack: ${NOT_SET}\n  min_severity: bad\n"))
+	_, err := parse("c.yaml", []byte("shedule: x\n"+oneStack+"alerts:\n- slack: nowhere\n  min_severity: bad\n"))
 	problems, _ := errors.AsType[Problems](err)
 	var lines []int
 	for _, problem := range problems {

@@ -19,9 +19,12 @@ type Variables []load.Input
 func (s *Stack) Inputs(workspace string) load.Inputs {
 	inputs := load.Inputs{Declared: s.VarFiles != nil || s.Vars != nil, Workspace: workspace, PartialBackend: len(s.BackendConfig) > 0}
 	for _, file := range s.VarFiles {
-		inputs.Given = append(inputs.Given, load.Input{File: strings.ReplaceAll(file, "{workspace}", cmp.Or(workspace, "default"))})
+		inputs.Given = append(inputs.Given, load.Input{File: file})
 	}
 	inputs.Given = append(inputs.Given, s.Vars...)
+	for i := range inputs.Given {
+		inputs.Given[i].File = strings.ReplaceAll(inputs.Given[i].File, "{workspace}", cmp.Or(workspace, "default"))
+	}
 	return inputs
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/tidwall/gjson"
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/output"
@@ -70,7 +71,7 @@ func TestEveryFormatTellsEverything(t *testing.T) {
 			}
 		}
 		listed := render(t, outputtest.Full(), output.Options{Format: format, ShowIgnored: true})
-		if strings.Contains(got, "rotates") || !strings.Contains(listed, "rotates") {
+		if strings.Contains(got, "rotates") || strings.Contains(listed, "rotates") == (format == output.SARIF) {
 			t.Errorf("%s must list ignored findings when asked, and only then", format)
 		}
 	}
@@ -81,7 +82,7 @@ func TestAnIncompleteAuditNeverLooksClean(t *testing.T) {
 		output.Text:     {"No findings", "incomplete"},
 		output.Markdown: {"No findings", "incomplete"},
 		output.JSON:     {`"complete": true`, `"complete": false`},
-		output.SARIF:    {`"results": []`, `"executionSuccessful": false`},
+		output.SARIF:    {`"results": []`, `"ruleId": "unchecked"`},
 		output.JUnit:    {`errors="0"`, "<error "},
 	}
 	checked := auditor.Summary{Checked: 3}
@@ -100,6 +101,16 @@ func TestAnIncompleteAuditNeverLooksClean(t *testing.T) {
 				t.Errorf("an incomplete audit in %s:\n%s", format, got)
 			}
 		}
+	}
+}
+
+func TestSARIFIsWhatGitHubTakes(t *testing.T) {
+	partial := gjson.Get(render(t, outputtest.Full(), output.Options{Format: output.SARIF}), "runs.0")
+	if !partial.Get("invocations.0.executionSuccessful").Bool() || partial.Get("results.0.partialFingerprints.primaryLocationLineHash").Str != "f1" {
+		t.Errorf("a partly checked audit: %s", partial)
+	}
+	if gjson.Get(render(t, &auditor.Report{}, output.Options{Format: output.SARIF}), "runs.0.invocations.0.executionSuccessful").Bool() {
+		t.Error("an audit that checked nothing is called successful")
 	}
 }
 
@@ -168,7 +179,6 @@ func TestSARIF(t *testing.T) {
 		"drift warning infra/my%20network/main.tf:12",
 		"drift warning apps",
 		"unmanaged note projects/acme-prod/global/firewalls/gke-all",
-		"drift warning apps suppressed",
 		"unchecked error apps",
 		"unchecked error old.tfstate",
 	}

@@ -89,7 +89,7 @@ func TestFilters(t *testing.T) {
 	} {
 		_, page := get(t, url+"/?"+query)
 		shown := slices.DeleteFunc([]string{"f1", "f2", "f3", "f4"}, func(id string) bool { return !strings.Contains(page, `id="`+id+`"`) })
-		if got := strings.Join(shown, " "); got != want || !strings.Contains(page, "<h1>4 findings") {
+		if got := strings.Join(shown, " "); got != want || !strings.Contains(page, "<h1>5 findings") {
 			t.Errorf("?%s shows %q, not %q under the whole verdict", query, got, want)
 		}
 	}

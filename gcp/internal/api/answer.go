@@ -39,23 +39,26 @@ func (b *heldBody) fill(response *http.Response) error {
 	if response.ContentLength > maxAnswerSize {
 		return textfile.TooLargeError{Limit: maxAnswerSize}
 	}
+	// One buffer that grew would leave its old copies behind, several times the limit in all.
+	var pieces [][]byte
 	source := textfile.Limit(response.Body, maxAnswerSize)
-	for more := max(response.ContentLength, 0) + bytes.MinRead; ; more = max(b.counted/2, 16<<10) {
+	for more := max(response.ContentLength, 0) + bytes.MinRead; ; more = min(max(b.counted, 16<<10), smallAnswer) {
 		if b.counted += more; bytesHeld.Add(more) > maxHeld && b.counted > smallAnswer {
 			return errTooMuch
 		}
-		b.text = slices.Grow(b.text, int(more))
-		for room := b.text[len(b.text):cap(b.text)]; len(room) > 0; {
-			n, err := source.Read(room)
-			b.text, room = b.text[:len(b.text)+n], room[n:]
-			if errors.Is(err, io.EOF) {
-				b.Reset(b.text)
-				return nil
-			} else if err != nil {
-				return err
-			}
+		piece := bytes.NewBuffer(make([]byte, 0, more+bytes.MinRead))
+		_, err := io.CopyN(piece, source, more)
+		if pieces = append(pieces, piece.Bytes()); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
 		}
 	}
+	if b.text = pieces[0]; len(pieces) > 1 {
+		b.text = slices.Concat(pieces...)
+	}
+	b.Reset(b.text)
+	return nil
 }
 
 func (b *heldBody) Close() error {

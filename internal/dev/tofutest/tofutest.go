@@ -54,6 +54,16 @@ func lacks(t testing.TB, what string) {
 	t.Skip("it needs", what)
 }
 
+// Need skips the test where a program is not on PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			lacks(t, program+" on PATH")
+		}
+	}
+}
+
 // Plugins returns the folder that holds the Google provider, or skips the test.
 func Plugins(t testing.TB) string {
 	t.Helper()

@@ -73,9 +73,9 @@ func TestCodeModulesThatGiveNoIntent(t *testing.T) {
 		"main.tf:1: module.absent gives no intent, since it cannot be read: absent: it does not exist",
 		"main.tf:2: module.broken gives no intent, since it cannot be read: broken/main.tf:1: syntax error: Unclosed configuration block",
 		"main.tf:3: module.cycle gives no intent, since it calls itself",
-		"main.tf:4: module.moved gives no intent, since it is installed in another version; run `terraform get`",
-		"main.tf:5: module.remote gives no intent, since it is not installed; run `terraform get`",
-		"main.tf:6: module.upgraded gives no intent, since it is installed in another version; run `terraform get`",
+		"main.tf:4: module.moved gives no intent, since it is installed in another version; run `terraform get`, or add --fetch-modules",
+		"main.tf:5: module.remote gives no intent, since it is not installed; run `terraform get`, or add --fetch-modules",
+		"main.tf:6: module.upgraded gives no intent, since it is installed in another version; run `terraform get`, or add --fetch-modules",
 	}, code.Warnings); diff != "" {
 		t.Error(diff)
 	}

@@ -116,7 +116,7 @@ func TestArgumentsAgreeWithEveryRecordedPlan(t *testing.T) {
 	}
 }
 
-// plannedAs allows for what a provider adds, for the order of sets, and for a name that state holds as a link.
+// plannedAs allows for what a provider adds, for the order of sets, for a location in capitals, and for a name that state holds as a link.
 func plannedAs(written, planned value.Value) bool {
 	switch {
 	case !written.Known():
@@ -135,6 +135,6 @@ func plannedAs(written, planned value.Value) bool {
 			return !slices.ContainsFunc(planned.Members(), func(theirs value.Member) bool { return plannedAs(ours.Value, theirs.Value) })
 		})
 	default:
-		return written.Text() == planned.Text() || strings.HasSuffix(planned.Text(), "/"+written.Text()) || strings.HasSuffix(written.Text(), "/"+planned.Text())
+		return slices.Contains([]string{written.Text(), strings.ToUpper(written.Text())}, planned.Text()) || strings.HasSuffix(planned.Text(), "/"+written.Text()) || strings.HasSuffix(written.Text(), "/"+planned.Text())
 	}
 }

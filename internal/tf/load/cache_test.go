@@ -11,7 +11,7 @@ func TestCodeIsReusedUntilAnyOfItsFilesChanges(t *testing.T) {
 	dir := tofutest.Files{"main.tf": `module "net" { source = "./net" }`, "net/main.tf": "# a", "prod.tfvars": "# a"}.Write(t)
 	var cache load.Cache
 	read := func() *load.Code {
-		code, err := cache.Read(dir, load.Inputs{Given: []load.Input{{File: "prod.tfvars"}}})
+		code, err := cache.Read(dir, load.Inputs{Given: []load.Input{{File: "prod.tfvars"}}}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

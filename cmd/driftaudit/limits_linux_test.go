@@ -1,0 +1,81 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
+)
+
+// memoryCap is on the program's data, in KiB. Past it, an allocation fails and the program crashes.
+const memoryCap = 1536 << 10
+
+func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
+	const rule = `{"version": 4, "serial": 1, "resources": [{"mode": "managed", "type": "google_compute_firewall", "name": "a", "instances": [{"attributes":
+		{"project": "acme-prod", "name": "web", "network": "default", "source_tags": %s}}]}]}`
+	program := build(t)
+	inFolder := func(name string, text func() string) func(*estate) string {
+		return func(e *estate) string {
+			e.write("code/terraform.tfstate", tofutest.Read(e, e.dir, "states/web.tfstate"))
+			e.write("code/variables.tf", `variable "names" {}`)
+			e.write("code/"+name, text())
+			return "stacks: [{name: a, dir: code}]"
+		}
+	}
+	endless := func(e *estate, start string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			for text, filler := []byte(start), bytes.Repeat([]byte("a"), 1<<20); ; text = filler {
+				if _, err := w.Write(text); err != nil {
+					return
+				}
+			}
+		}))
+		e.Cleanup(server.Close)
+		return server.URL
+	}
+	for name, c := range map[string]struct {
+		prepare func(*estate) (configuration string)
+		want    string
+	}{
+		"one value":      {inFolder("terraform.tfstate", func() string { return fmt.Sprintf(rule, `"`+strings.Repeat("a", 135<<20)+`"`) }), "128 MiB"},
+		"many values":    {inFolder("terraform.tfstate", func() string { return fmt.Sprintf(rule, "["+strings.Repeat("0,", 30<<20)+"0]") }), "1,000,000"},
+		"variable file":  {inFolder("terraform.tfvars", func() string { return "names = [" + strings.Repeat(`"abc",`, 5<<20) + "]" }), "2,000,000"},
+		"JSON variables": {inFolder("terraform.tfvars.json", func() string { return `{"names": [` + strings.Repeat(`0,`, 15<<20) + "0]}" }), "limit"},
+		"code":           {inFolder("main.tf", func() string { return strings.Repeat("#", 33<<20) }), "32 MiB"},
+		"Terragrunt": {inFolder("terragrunt.hcl", func() string {
+			return "terraform { source = jsonencode([for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]) }"
+		}), "limit"},
+		"YAML": {func(*estate) string {
+			text := "stacks: [{name: a, dir: ., vars: {v0: &v0 [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]"
+			for i := range 12 {
+				text += fmt.Sprintf(", v%d: &v%[1]d [%s]", i+1, strings.Repeat(fmt.Sprintf("*v%d, ", i), 10))
+			}
+			return text + "}}]"
+		}, "counting each use of an alias"},
+		"braces": {func(*estate) string { return "stacks: [{name: a, state: '" + strings.Repeat("{a,b}", 30) + "'}]" }, "1,000"},
+		"answers that never end": {func(e *estate) string {
+			for i := range 16 {
+				e.write(fmt.Sprint("many/", i), strings.Replace(fmt.Sprintf(rule, "[]"), "acme-prod", fmt.Sprint("acme-", i), 1))
+			}
+			e.google.URL = endless(e, `{"description": "`)
+			return "stacks: [{name: a, state: 'many/*'}]"
+		}, "MiB"},
+		"a repository that never ends": {func(e *estate) string {
+			return "cache: cache\nstacks: [{name: a, git: '" + endless(e, "001e# service=git-upload-pack\n0000") + "/a.git'}]"
+		}, "cannot fetch"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := newEstate(t, program)
+			e.configure(c.prepare(e))
+			e.program = filepath.Join(e.dir, "capped")
+			e.must(os.WriteFile(e.program, fmt.Appendf(nil, "#!/bin/sh\nulimit -d %d\nexec '%s' \"$@\"", memoryCap, program), 0o700))
+			e.start("audit").exits(1).says(c.want)
+		})
+	}
+}

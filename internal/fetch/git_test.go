@@ -1,0 +1,163 @@
+package fetch
+
+import (
+	"crypto/ed25519"
+	"encoding/pem"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/http/cgi"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	sshserver "github.com/gliderlabs/ssh"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
+)
+
+const secret = "CANARY"
+
+// origin is a real repository, infra.git, whose tag v1 is one commit behind its branch.
+type origin struct {
+	*testing.T
+	root string
+}
+
+func newOrigin(t *testing.T) origin {
+	tofutest.Need(t, "git")
+	o := origin{t, tofutest.Files{"infra.git/net/main.tf": "# first"}.Write(t)}
+	o.git("init -q -b main && ln -s /etc/passwd outside && git add . && git commit -qm first && git tag -am v1 v1")
+	o.commit("# second")
+	return o
+}
+
+func (o origin) git(line string) {
+	env := []string{"PATH=" + os.Getenv("PATH"), "GIT_AUTHOR_NAME=t", "GIT_COMMITTER_NAME=t", "EMAIL=t@example.com"}
+	tofutest.Shell(o, env, "cd '"+o.root+"/infra.git' && git "+line)
+}
+
+func (o origin) commit(text string) {
+	tofutest.Files{"infra.git/net/main.tf": text}.WriteIn(o, o.root)
+	o.git("commit -qam next")
+}
+
+// overHTTP is git's own server, behind the token.
+func (o origin) overHTTP() http.HandlerFunc {
+	program, _ := exec.LookPath("git")
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + o.root, "GIT_HTTP_EXPORT_ALL=1"}}
+	return func(w http.ResponseWriter, r *http.Request) {
+		if _, given, _ := r.BasicAuth(); given != secret {
+			http.Error(w, "bad token "+given, http.StatusUnauthorized)
+			return
+		}
+		backend.ServeHTTP(w, r)
+	}
+}
+
+func (o origin) overSSH() Repository {
+	_, clientKey, _ := ed25519.GenerateKey(nil)
+	_, hostKey, _ := ed25519.GenerateKey(nil)
+	client, _ := ssh.NewSignerFromKey(clientKey)
+	host, _ := ssh.NewSignerFromKey(hostKey)
+	server := &sshserver.Server{
+		HostSigners: []sshserver.Signer{host},
+		PublicKeyHandler: func(_ sshserver.Context, key sshserver.PublicKey) bool {
+			return sshserver.KeysEqual(key, client.PublicKey())
+		},
+		Handler: func(session sshserver.Session) {
+			upload := exec.CommandContext(session.Context(), "git", "upload-pack", filepath.Join(o.root, "infra.git"))
+			upload.Stdin, upload.Stdout, upload.WaitDelay = session, session, time.Millisecond
+			_ = upload.Run()
+		},
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		o.Fatal(err)
+	}
+	go func() { _ = server.Serve(listener) }()
+	o.Cleanup(func() { _ = server.Close() })
+	private, _ := ssh.MarshalPrivateKey(clientKey, "")
+	hosts := tofutest.Files{"known_hosts": knownhosts.Line([]string{listener.Addr().String()}, host.PublicKey())}.Write(o)
+	return Repository{URL: "ssh://git@" + listener.Addr().String() + "/infra.git", Login: Login{SSHKey: string(pem.EncodeToMemory(private)), KnownHosts: hosts + "/known_hosts"}}
+}
+
+func holdsNoSecret(t *testing.T, cache Cache) {
+	err := filepath.WalkDir(string(cache), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && (strings.Contains(path, secret) || entry.Type().IsRegular() && strings.Contains(tofutest.Read(t, path), secret)) {
+			t.Errorf("%s holds the token", path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func TestFetch(t *testing.T) {
+	for name, reach := range map[string]func(origin) Repository{
+		"https": func(o origin) Repository {
+			return Repository{URL: serveTLS(o.T, o.overHTTP()).URL + "/infra.git", Login: Login{Token: secret}}
+		},
+		"ssh":  origin.overSSH,
+		"file": func(o origin) Repository { return Repository{URL: "file://" + o.root + "/infra.git"} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			o, cache := newOrigin(t), NewCache(t.TempDir())
+			repository := reach(o)
+			expect := func(ref, text string, pinned bool) Checkout {
+				t.Helper()
+				repository.Ref = ref
+				got, err := cache.Fetch(t.Context(), repository)
+				if last, _ := cache.Last(repository); err != nil || tofutest.Read(t, got.Dir, "net/main.tf") != text || got.Pinned != pinned || last != got || exists(got.Dir+"/outside") {
+					t.Fatalf("%q: %+v, %v", ref, got, err)
+				}
+				return got
+			}
+			second := expect("", "# second", false)
+			expect("v1", "# first", true)
+			o.commit("# third")
+			expect("main", "# third", false)
+			expect(second.Commit[:10], "# second", true)
+			repository.Ref = "typo"
+			if _, err := cache.Fetch(t.Context(), repository); err == nil || !strings.Contains(err.Error(), `the ref "typo": there is no such`) {
+				t.Error(err)
+			}
+			holdsNoSecret(t, cache)
+		})
+	}
+}
+
+func TestRefusalsNameTheirCauseAndNoSecret(t *testing.T) {
+	o := newOrigin(t)
+	web, stranger := serveTLS(t, o.overHTTP()).URL+"/infra.git", o.overSSH()
+	stranger.KnownHosts = o.overSSH().KnownHosts
+	for want, repository := range map[string]Repository{
+		"refused the token":           {URL: web, Login: Login{Token: secret + "-old"}},
+		"needs a token":               {URL: web},
+		"must hold no login":          {URL: strings.Replace(web, "://", "://a:"+secret+"@", 1)},
+		"redirects to another server": {URL: serveTLS(t, http.RedirectHandler(web, http.StatusFound)).URL + "/a.git", Login: Login{Token: secret}},
+		"key is unknown":              stranger,
+	} {
+		if _, err := NewCache(t.TempDir()).Fetch(t.Context(), repository); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestLink(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://github.com/acme/infra.git":     "https://github.com/acme/infra/blob/c0ffee/",
+		"git@gitlab.example.com:acme/ops/infra": "https://gitlab.example.com/acme/ops/infra/-/blob/c0ffee/",
+		"https://git.example.com/acme/infra":    "",
+	} {
+		if got := Link(address, "c0ffee"); got != want {
+			t.Errorf("%s: %s", address, got)
+		}
+	}
+}
