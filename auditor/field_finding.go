@@ -108,7 +108,7 @@ func (j *judging) reportAwaiting(r *fields.Reading, want intent) {
 
 func (j *judging) reportDrift(r *fields.Reading, want intent) {
 	difference, assessment := r.Assess(r.State, false)
-	ignored := j.views.Code.Ignores(r.Path)
+	ignored := r.Ignored()
 	if lost := lostMembers(j.item, difference); lost != nil && !ignored {
 		if reason := j.index.blameForLoss(j.item, lost); reason.text != "" {
 			j.reportMismatch(r, intent{Value: r.State, reason: reason.text}, reason.parentReplaced)

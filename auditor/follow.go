@@ -66,7 +66,7 @@ func (j *judging) merelyRepeats(r *fields.Reading, want intent) bool {
 
 // codeLetsGo reports code that now leaves the field to the cloud.
 func (j *judging) codeLetsGo(r *fields.Reading, e *earlier) bool {
-	if j.views.Code.Ignores(r.Path) {
+	if r.Ignored() {
 		return true
 	}
 	if !e.Written || !j.views.Code.GivesIntent() {

@@ -58,6 +58,25 @@ func TestSettleReadsAgainUntilFindingsClear(t *testing.T) {
 	expect(t, s.Audit(withPlan), recordedVerdicts["workload-partner-unspecified"].plan...)
 }
 
+func TestADeadlineDuringSettleKeepsTheLastWholePass(t *testing.T) {
+	s := audittest.Case(t, "bastion-access-lost")
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+	defer cancel()
+	stack, loads := s.Stack(withPlan), 0
+	load := stack.Load
+	stack.Load = func(ctx context.Context) (*statefile.State, []string, error) {
+		if loads++; loads > 2 { // a pass with findings reads its state twice
+			<-ctx.Done()
+			return nil, nil, ctx.Err()
+		}
+		return load(ctx)
+	}
+	report, err := auditor.Run(ctx, auditor.Options{Stacks: []auditor.Stack{stack}, Settle: time.Hour})
+	if err != nil || !report.Complete || report.Stacks[0].Memory == nil {
+		t.Errorf("%+v, %v", report, err)
+	}
+}
+
 func TestAnApplyDuringTheAuditRaisesNoAlarm(t *testing.T) {
 	for name, test := range map[string]struct {
 		description func(load int) (string, error)

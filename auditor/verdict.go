@@ -42,7 +42,7 @@ func (j *judging) Visit(r *fields.Reading) {
 }
 
 func (j *judging) intentFor(r *fields.Reading) intent {
-	if j.views.Code.Ignores(r.Path) {
+	if r.Ignored() {
 		return intent{}
 	}
 	planned := intent{Value: r.After}

@@ -79,7 +79,7 @@ func TestChangedByIsTheLastChangeThatSucceeded(t *testing.T) {
 		logEntry(web, "v1.compute.firewalls.patch", "ops@example.com", "", "06", `"operation": {"id": "b", "last": true},`),
 		logEntry(web, "v1.compute.firewalls.patch", "ops@example.com", "google-cloud-sdk gcloud/500.0.0", "05", `"operation": {"id": "b", "first": true},`),
 		logEntry(app, "v1.compute.instances.setIamPolicy", "admin@example.com", "", "04", ""),
-		logEntry(app, "v1.compute.instances.setMetadata", "ci@example.com", "Terraform/1.15.5 terraform-provider-google/7.33.0", "03", ""),
+		strings.Replace(logEntry(app, "v1.compute.instances.setMetadata", "ci@example.com", "Terraform/1.15.5 terraform-provider-google/7.33.0", "03", ""), "principalEmail", "principalSubject", 1),
 		logEntry("projects/-/serviceAccounts/7", "google.iam.admin.v1.SetIAMPolicy", "sre@example.com", "Mozilla/5.0", "02",
 			`"resource": {"labels": {"email_id": "app-runner@acme-prod.iam.gserviceaccount.com"}},`),
 	}, ",")+`]}`))

@@ -105,6 +105,8 @@ func TestAFailedReadNamesItsCauseAndSparesTheRest(t *testing.T) {
 		"compute.googleapis.com is disabled": googleError(http.StatusForbidden, "accessNotConfigured", "Access Not Configured"),
 		"is disabled":                        reply(http.StatusForbidden, `{"error": {"code": 403, "details": [{"reason": "SERVICE_DISABLED"}]}}`),
 		"billing is disabled":                googleError(http.StatusForbidden, "forbidden", "This API method requires billing to be enabled."),
+		"perimeter refuses":                  reply(http.StatusForbidden, `{"error": {"code": 403, "details": [{"reason": "SECURITY_POLICY_VIOLATED"}]}}`),
+		"serviceusage.services.use":          reply(http.StatusForbidden, `{"error": {"code": 403, "details": [{"reason": "USER_PROJECT_DENIED"}]}}`),
 		"rejected the credentials":           googleError(http.StatusUnauthorized, "authError", "Invalid Credentials"),
 		"rate limit":                         func(w http.ResponseWriter, r *http.Request) { w.Header().Set("Retry-After", "3600"); rateLimit(w, r) },
 		"HTTP 503":                           googleError(http.StatusServiceUnavailable, "backendError", "Try again"),

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
+	"go.uber.org/zap"
 
 	"github.com/driftaudit/driftaudit/auditor"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
@@ -185,5 +186,15 @@ func checkFlat(t testing.TB, warmUp, total int) {
 	t.Logf("from run %d to run %d: heap %d to %d KiB, goroutines %d to %d", warmUp, total, heapBefore>>10, heap>>10, goroutinesBefore, goroutines)
 	if heap > heapBefore+512<<10 || goroutines > goroutinesBefore+10 || downloads.Load() != 1 {
 		t.Errorf("something grew, or the state was downloaded again (%d times)", downloads.Load())
+	}
+}
+
+func TestTheLogSpellsOutWhatCouldReverseOrBreakALine(t *testing.T) {
+	for _, terminal := range []bool{false, true} {
+		var log strings.Builder
+		NewLogger(&log, terminal).Warn("not checked", zap.String("reason", "a\u202eb\u2028c"))
+		if !strings.Contains(log.String(), `a\u202eb\u2028c`) {
+			t.Errorf("%q", &log)
+		}
 	}
 }

@@ -59,9 +59,14 @@ func (c *Cloud) Put(path string, answer []byte) {
 	c.change(func() { c.world[path] = answer })
 }
 
-// Delete removes the answer at a path.
+// Delete removes the answer at a path, and the policies that go with it.
 func (c *Cloud) Delete(path string) {
-	c.change(func() { delete(c.world, path) })
+	c.change(func() {
+		maps.DeleteFunc(c.world, func(stored string, _ json.RawMessage) bool {
+			resource, isPolicy := strings.CutSuffix(stored, ":getIamPolicy")
+			return stored == path || isPolicy && policyParent(resource) == path
+		})
+	})
 }
 
 // SetUnreachable takes scopes such as zones/us-central1-a out of lists, and fails reads in them.

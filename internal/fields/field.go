@@ -104,7 +104,8 @@ func (f *Field[L]) read(parent value.Value) value.Value {
 func (f *Field[L]) walk(w *walker, parent views, live L) {
 	w.enter(f.steps...)
 	defer w.leave(len(f.steps))
-	own, liveValue := parent.each(f.read), f.live(live)
+	ignored := f.ignoredBelow(w)
+	own, liveValue := parent.keepingIgnored(ignored).each(f.read), f.live(live)
 	if f.rule.Omitted == GoogleChooses && own.state.Kind() == value.KindNull && parent.state.At(f.steps[:len(f.steps)-1]...).Kind() == value.KindNull {
 		own.state = value.String("") // a null is from a schema upgrade and says nothing, but a missing block was read as such
 	}
@@ -112,6 +113,7 @@ func (f *Field[L]) walk(w *walker, parent views, live L) {
 		return
 	}
 	reading := w.reading(&f.rule, parent.state, own, liveValue)
+	reading.onlyIgnoredParts = ignored != nil && f.differsOnlyIn(ignored, parent.state, liveValue)
 	if f.assess != nil {
 		reading.assess = func(d Difference) Assessment { return f.assess(live, d) }
 	}

@@ -148,7 +148,12 @@ type Reading struct {
 	parent  value.Value
 	lookups Lookups
 	assess  func(Difference) Assessment
+
+	onlyIgnoredParts bool
 }
+
+// Ignored reports whether ignore_changes covers the field, or every part of it in which the cloud differs from state.
+func (r *Reading) Ignored() bool { return r.onlyIgnoredParts || r.subject.Code.Ignores(r.Path) }
 
 // Of completes a reading that was not made by a Walk.
 func (r Reading) Of(subject *Subject, lookups Lookups, assess func(Difference) Assessment) *Reading {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/driftaudit/driftaudit/internal/googleauth"
@@ -72,6 +73,41 @@ func TestMangledCredentialsAreNotQuoted(t *testing.T) {
 		_, err := call(t, googleauth.Identity{Credentials: mangled})
 		if !errors.As(err, &googleauth.CredentialsError{}) || strings.Contains(err.Error(), "canary") {
 			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestAnotherUniverseIsRefused(t *testing.T) {
+	const user = `{"type": "authorized_user", "client_id": "id", "client_secret": "secret", "refresh_token": "a", "universe_domain": "example.com"}`
+	if _, err := call(t, googleauth.Identity{Credentials: user}); err == nil || !strings.Contains(err.Error(), "is not supported") {
+		t.Error(err)
+	}
+	t.Setenv("GOOGLE_CLOUD_UNIVERSE_DOMAIN", "example.com")
+	if _, err := call(t, googleauth.Identity{AccessToken: "given"}); err == nil || !strings.Contains(err.Error(), "is not supported") {
+		t.Error(err)
+	}
+}
+
+func TestTheQuotaProjectIsNamedAndAnOutageOfTokensPasses(t *testing.T) {
+	for name, value := range map[string]string{
+		"GOOGLE_OAUTH_ACCESS_TOKEN": "given", "GOOGLE_IMPERSONATE_SERVICE_ACCOUNT": "a@acme.iam.gserviceaccount.com", "USER_PROJECT_OVERRIDE": "true", "GOOGLE_BILLING_PROJECT": "acme-ops",
+	} {
+		t.Setenv(name, value)
+	}
+	var down atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if w.Header().Set("Billed", r.Header.Get("X-Goog-User-Project")); down.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		fmt.Fprint(w, `{"accessToken": "auditor", "expireTime": "2999-01-01T00:00:00Z"}`)
+	}))
+	defer server.Close()
+	routed, _ := googleauth.Route(server.Client().Transport, server.URL)
+	for _, outage := range []bool{true, false} {
+		down.Store(outage)
+		response, err := googleauth.NewClient(googleauth.FromEnvironment().Transport(routed)).Get("https://compute.googleapis.com/")
+		if failure, _ := errors.AsType[googleauth.CredentialsError](err); failure.Passing != outage || !outage && (response.Body.Close() != nil || response.Header.Get("Billed") != "acme-ops") {
+			t.Errorf("%v, %v", response, err)
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
@@ -154,5 +155,18 @@ func TestFolderRefusesAHugeObject(t *testing.T) {
 	}
 	if _, _, err := f.Read(t.Context(), "a"); !errors.As(err, new(textfile.TooLargeError)) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLeftoversOfAKilledWriterAreRemoved(t *testing.T) {
+	const old, fresh = ".stack.web.0123456789ab.json1234567", ".stack.web.0123456789ab.json7654321"
+	dir, longAgo := tofutest.Files{old: "", fresh: ""}.Write(t), time.Now().AddDate(0, 0, -40)
+	opened, err := Open(dir, "")
+	if err = errors.Join(err, os.Chtimes(filepath.Join(dir, old), longAgo, longAgo)); err != nil {
+		t.Fatal(err)
+	}
+	_, err = opened.Write(t.Context(), "a.json", []byte("{}"), "")
+	if left, _ := filepath.Glob(dir + "/.stack.*[0-9]"); err != nil || len(left) != 1 || filepath.Base(left[0]) != fresh {
+		t.Error(left, err)
 	}
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
 )
 
@@ -22,12 +24,19 @@ type estate struct {
 	withCode, withTofu          bool
 	topics                      bool // it holds only Pub/Sub topics, which have no table
 	network                     bool // it holds only the rules of one busy network, of which some have changed
+	folders                     bool // each stack is a folder, and they share modules
+	events                      bool // the daemon hears of edits to it
+	storm                       bool // it holds only rules, and every one has been edited
 }
 
 func (e estate) String() string {
 	switch {
 	case e.otherVMs > 0:
 		return fmt.Sprintf("%d resources, in a project of %d VMs", e.resources, e.vms()+e.otherVMs)
+	case e.folders:
+		return fmt.Sprintf("%d resources in %d folders that share %d modules", e.resources, e.stacks, sharedModules)
+	case e.storm:
+		return fmt.Sprintf("%d new findings, %d destinations", e.resources, destinations)
 	case e.network:
 		return fmt.Sprintf("%d rules in one network, %d of them changed, and %d VMs", e.resources, changedRules, networkVMs)
 	case e.topics:
@@ -39,11 +48,19 @@ func (e estate) String() string {
 	}
 }
 
-func (e estate) rules() int { return e.resources / 2 }
-func (e estate) vms() int   { return e.resources - e.rules() }
+func (e estate) rules() int {
+	if e.storm {
+		return e.resources
+	}
+	return e.resources / 2
+}
+
+func (e estate) vms() int { return e.resources - e.rules() }
 
 func (e estate) stateFile(stack int) string {
-	if e.stacks == 1 {
+	if e.folders {
+		return fmt.Sprintf("envs/%03d/terraform.tfstate", stack)
+	} else if e.stacks == 1 {
 		return "terraform.tfstate"
 	}
 	return fmt.Sprintf("stack-%03d.tfstate", stack)
@@ -57,6 +74,7 @@ func (e estate) stateSource() string {
 }
 
 type stateResource struct {
+	Module    string            `json:"module,omitempty"`
 	Mode      string            `json:"mode"`
 	Type      string            `json:"type"`
 	Name      string            `json:"name"`
@@ -77,35 +95,38 @@ func (e estate) generate(cases, dir string) (*fakegcp.Cloud, error) {
 	if err := errors.Join(vmErr, ruleErr, os.MkdirAll(dir, 0o755)); err != nil {
 		return nil, err
 	}
-	for stack := range e.stacks {
-		resources := []stateResource{vm.resource, rule.resource}
-		for i := stack; i < e.vms(); i += e.stacks {
-			resources[0].Instances = append(resources[0].Instances, vm.instance(i, e.projects))
-			if i < e.rules() {
-				resources[1].Instances = append(resources[1].Instances, rule.instance(i, e.projects))
-			}
-		}
-		if err := e.writeState(dir, stack, resources); err != nil {
-			return nil, err
-		}
+	if err := e.writeCode(dir); err != nil {
+		return nil, err
 	}
-	if e.withCode {
-		if err := e.writeCode(dir); err != nil {
+	for stack := range e.stacks {
+		if err := e.writeState(dir, stack, []stateResource{e.deal(vm, e.vms(), stack), e.deal(rule, e.rules(), stack)}); err != nil {
 			return nil, err
 		}
 	}
 	var answers []string
 	for i := range e.vms() + e.otherVMs {
 		answers = append(answers, vm.clone(vm.answers, i, e.projects))
-		if i < e.rules() {
-			answers = append(answers, rule.clone(rule.answers, i, e.projects))
-		}
+	}
+	for i := range e.rules() {
+		answers = append(answers, rule.clone(rule.answers, i, e.projects))
 	}
 	world := []byte("{" + strings.Join(answers, ",\n") + "}")
 	if err := os.WriteFile(filepath.Join(dir, "live.json"), world, 0o644); err != nil {
 		return nil, err
 	}
 	return fakegcp.New(world)
+}
+
+// deal gives one stack its share of the copies.
+func (e estate) deal(o original, copies, stack int) stateResource {
+	for i := stack; i < copies; i += e.stacks {
+		instance := o.instance(i, e.projects)
+		if e.folders {
+			o.resource.Module, instance = "module.m0", bytes.Replace(instance, fmt.Append(nil, i), fmt.Appendf(nil, `"%d"`, i), 1)
+		}
+		o.resource.Instances = append(o.resource.Instances, instance)
+	}
+	return o.resource
 }
 
 // original is a recorded resource to clone.
@@ -160,37 +181,42 @@ func (o original) clone(text string, i, projects int) string {
 	return text
 }
 
-// writeCode writes the Terraform code of an estate with one stack.
 func (e estate) writeCode(dir string) error {
-	return os.WriteFile(filepath.Join(dir, "main.tf"), fmt.Appendf(nil, `terraform {
-  required_providers {
-    google = { source = "registry.terraform.io/hashicorp/google" }
-  }
+	if e.folders {
+		return e.writeFolders(dir)
+	} else if !e.withCode {
+		return nil
+	}
+	code := tofutest.Versions + e.resourceCode(fmt.Sprint("count = ", e.vms()), fmt.Sprint("count = ", e.rules()), "count.index")
+	return os.WriteFile(filepath.Join(dir, "main.tf"), []byte(code), 0o644)
 }
 
+// resourceCode takes how the VM and the rule are repeated, and the expression for a copy's number.
+func (e estate) resourceCode(vms, rules, number string) string {
+	return fmt.Sprintf(`
 locals {
   projects = [for i in range(%d) : "acme-p${i}"]
 }
 
 resource "google_compute_instance" "app" {
-  count        = %d
-  project      = element(local.projects, count.index)
-  name         = "app-${count.index}"
+  %s
+  project      = element(local.projects, %[4]s)
+  name         = "app-${%[4]s}"
   machine_type = "e2-micro"
   boot_disk {
     initialize_params { image = "debian-cloud/debian-12" }
   }
   network_interface { network = "default" }
   service_account {
-    email  = "app-runner@${element(local.projects, count.index)}.iam.gserviceaccount.com"
+    email  = "app-runner@${element(local.projects, %[4]s)}.iam.gserviceaccount.com"
     scopes = []
   }
 }
 
 resource "google_compute_firewall" "web" {
-  count         = %d
-  project       = element(local.projects, count.index)
-  name          = "web-${count.index}"
+  %[3]s
+  project       = element(local.projects, %[4]s)
+  name          = "web-${%[4]s}"
   network       = "default"
   source_ranges = ["0.0.0.0/0"]
   allow {
@@ -198,7 +224,7 @@ resource "google_compute_firewall" "web" {
     ports    = ["80"]
   }
 }
-`, e.projects, e.vms(), e.rules()), 0o644)
+`, e.projects, vms, rules, number)
 }
 
 func (e estate) writeState(dir string, stack int, resources []stateResource) error {

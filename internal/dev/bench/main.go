@@ -38,6 +38,9 @@ var rows = map[string][]estate{
 	"4": {{resources: 3, projects: 1, stacks: 1, otherVMs: 19_998}},
 	"5": {{resources: 1_000, projects: 50, stacks: 1, withCode: true, withTofu: true, topics: true}},
 	"6": {{resources: 2_000, projects: 1, stacks: 1, network: true}},
+	"7": {{resources: 5_000, projects: 25, stacks: 500, withCode: true, folders: true}},
+	"8": {{resources: 20_000, projects: 100, stacks: 1, withCode: true, events: true}},
+	"9": {{resources: 2_000, projects: 10, stacks: 1, storm: true}, {resources: 20_000, projects: 100, stacks: 1, storm: true}},
 }
 
 type bench struct {
@@ -50,7 +53,7 @@ type bench struct {
 func main() {
 	launchIfAsked()
 	var b bench
-	flag.StringVar(&b.rows, "rows", "1,2,3,4,5,6", "the rows to measure, as docs/performance.md numbers them")
+	flag.StringVar(&b.rows, "rows", "1,2,3,4,5,6,7,8,9", "the rows to measure, as docs/performance.md numbers them")
 	flag.StringVar(&b.binary, "binary", "", "measure the driftaudit at this `path`, instead of building one")
 	flag.StringVar(&b.dir, "keep", "", "keep the binary and the estates in this `folder`")
 	flag.BoolVar(&b.serve, "serve", false, "after measuring an estate, print the command that audits it, and serve it until interrupted")
@@ -117,11 +120,25 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 	cloud.Latency = b.latency
 	server := httptest.NewServer(cloud)
 	defer server.Close()
-	site := site{cloud, dir, append(fakegcp.Environment(server.URL), "DRIFTAUDIT_PROVIDER_DIR="+os.Getenv("DRIFTAUDIT_PROVIDER_DIR"))}
+	site := site{cloud, server.URL, dir, append(fakegcp.Environment(server.URL), "DRIFTAUDIT_PROVIDER_DIR="+os.Getenv("DRIFTAUDIT_PROVIDER_DIR"))}
 
-	audit := []string{b.binary, "audit", "--endpoint", server.URL, "--format", "json", fmt.Sprint("--fail-on=", map[bool]string{false: "low", true: "never"}[e.network]),
+	switch {
+	case e.storm:
+		return b.measureStorm(ctx, e, site, previous)
+	case e.events:
+		return result{}, b.measureEvents(ctx, e, site)
+	default:
+		return b.measureAudit(ctx, e, site, previous)
+	}
+}
+
+func (b *bench) measureAudit(ctx context.Context, e estate, site site, previous result) (result, error) {
+	dir := site.dir
+	audit := []string{b.binary, "audit", "--endpoint", site.url, "--format", "json", fmt.Sprint("--fail-on=", map[bool]string{false: "low", true: "never"}[e.network]),
 		fmt.Sprint("--all-types=", e.topics), "--state", filepath.Join(dir, e.stateSource())}
-	if e.withCode {
+	if e.folders {
+		audit = append(audit[:len(audit)-2], "--var-defaults", "--dir", "envs/*")
+	} else if e.withCode {
 		audit = append(audit[:len(audit)-2], "--dir", dir)
 	}
 	// A fast audit counts only if it did the work.
@@ -129,8 +146,10 @@ func (b *bench) measureEstate(ctx context.Context, e estate, previous result) (r
 		if checked := gjson.GetBytes(report, "summary.checked").Int(); checked != int64(e.resources) {
 			return fmt.Errorf("the audit checked %d resources", checked)
 		}
-		if described := gjson.GetBytes(report, "stacks.0.code.with_intent").Int(); e.withCode && described != int64(e.resources) {
-			return fmt.Errorf("the code gave intent for %d resources", described)
+		for _, described := range gjson.GetBytes(report, "stacks.#.code.with_intent").Array() {
+			if described.Int() != int64(e.resources/e.stacks) {
+				return fmt.Errorf("a stack's code gave intent for %s resources", described)
+			}
 		}
 		if e.network {
 			return verifyWeighedInFull(report)
@@ -192,7 +211,7 @@ func (b *bench) measureTofu(ctx context.Context, e estate, s site, ours result) 
 
 // site is where a program runs: a cloud, an estate's folder, and an environment.
 type site struct {
-	cloud *fakegcp.Cloud
-	dir   string
-	env   []string
+	cloud    *fakegcp.Cloud
+	url, dir string
+	env      []string
 }

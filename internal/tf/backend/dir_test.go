@@ -112,6 +112,19 @@ func TestFromDir(t *testing.T) {
 			files: files{"main.tf": backendFile("cloud"), pointer: initialised("cloud", `"organization": "acme", "workspaces": {"name": "net", "tags": null}`)},
 			want:  "tfe://app.terraform.io/acme/net",
 		},
+		"initialised with typed tags": {
+			files:   files{"main.tf": backendFile("cloud"), pointer: initialised("cloud", `"organization": "acme", "workspaces": {"name": null, "tags": {"value": ["a"], "type": ["tuple", ["string"]]}}`)},
+			options: prod, want: "tfe://app.terraform.io/acme/prod",
+		},
+		"initialised past a placeholder": {
+			files: files{"main.tf": backendFile(`backend "local"`, `path = "placeholder"`), pointer: initialised("local", `"path": "real.tfstate"`)},
+			err:   "--backend-config",
+		},
+		"another universe": {files: files{"main.tf": backendFile(gcsBlock, `bucket = "b"`, `universe_domain = "example.com"`)}, err: `the universe domain "example.com" is not supported`},
+		"an Azure DNS zone": {
+			files: files{"main.tf": backendFile(`backend "azurerm"`, `storage_account_name = "a"`, `container_name = "c"`, `key = "k"`, `lookup_blob_endpoint = true`)},
+			err:   "BlobEndpoint in AZURE_STORAGE_CONNECTION_STRING",
+		},
 		"initialised elsewhere": {
 			files: files{"main.tf": gcs, pointer: initialised("gcs", `"bucket": "old", "prefix": "net"`)},
 			err:   `bucket is "b" in the code, but was "old" when the folder was initialised`,

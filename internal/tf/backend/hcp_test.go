@@ -141,6 +141,9 @@ func TestHCPTokens(t *testing.T) {
 		mustLoad(t, block(""), 0)
 	}
 
+	t.Setenv("TF_CLI_CONFIG_FILE", files{"rc": `credentials_helper "vault" {}`}.write(t)+"/rc")
+	wantLoadError(t, block(""), "credentials_helper", "TF_TOKEN_127_0_0_1")
+
 	t.Setenv("TF_TOKEN_tfe_my__corp_example", "found")
 	if token := tokenInEnvironment("tfe.my-corp.example"); token != "found" {
 		t.Errorf("token = %q", token)

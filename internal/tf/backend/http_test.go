@@ -48,6 +48,10 @@ func TestHTTPCredentials(t *testing.T) {
 	t.Setenv("TF_HTTP_PASSWORD", "job")
 	want(open(t, server.URL, Options{}), "gitlab-ci-token:job")
 	want(open(t, strings.Replace(server.URL, "://", "://ana:own@", 1), Options{}), "ana:own")
+	shared := Options{LoginServer: &LoginServer{}}
+	want(open(t, server.URL, shared), "gitlab-ci-token:job")
+	_, err := Open(serve(t, answer(200, "")).URL, shared)
+	wantError(t, err, "would go to both")
 
 	t.Setenv("TF_HTTP_ADDRESS", server.URL)
 	want(fromDir(t, `backend "http" {}`, Options{}), "gitlab-ci-token:job")
