@@ -87,13 +87,13 @@ func TestEachDeletedResourceIsMissing(t *testing.T) {
 		"subnetworks/tools":              {"high missing google_compute_subnetwork.tools", "high missing google_compute_subnetwork_iam_policy.this"},
 		"instances/worker": {
 			"high missing google_compute_instance_from_template.worker", "high missing google_compute_attached_disk.logs", "high missing google_compute_instance_iam_policy.this",
+			"high missing google_iap_tunnel_instance_iam_policy.this",
 		},
 		"ci-runner@acme-prod.iam.gserviceaccount.com": {"high missing google_service_account.ci"},
 	} {
 		t.Run(answer, func(t *testing.T) {
-			path := s.Path(answer)
-			defer s.Cloud.Put(path, s.Cloud.Get(path))
-			s.Cloud.Delete(path)
+			defer s.Snapshot()()
+			s.Cloud.Delete(s.Path(answer))
 			audittest.Expect(t, s.Audit(audittest.StateOnly), want...)
 		})
 	}

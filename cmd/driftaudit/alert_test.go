@@ -69,6 +69,7 @@ func TestUnattended(t *testing.T) {
 		"unset secrets":               aSecretIsNeededOnlyWhereItIsUsed,
 		"routing":                     alertsAreRoutedToTeams,
 		"terragrunt":                  aFreshCloneOfTerragruntUnits,
+		"the tutorial":                theTutorialIsTrue,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,6 +21,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/driftaudit/driftaudit/auditor"
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
+	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
 	"github.com/driftaudit/driftaudit/internal/fakegcp"
 	"github.com/driftaudit/driftaudit/internal/lib/bug"
 	"github.com/driftaudit/driftaudit/internal/stacks"
@@ -129,6 +133,39 @@ func BenchmarkThousandRuns(b *testing.B) {
 	}
 }
 
+// BenchmarkRunsWithTheProvider fails if memory or goroutines grow, or if a child outlives its audit.
+func BenchmarkRunsWithTheProvider(b *testing.B) {
+	tofutest.Plugins(b)
+	s := audittest.Case(b, "platform-clean")
+	d := newDaemon(b, serve(b, s.Cloud), fmt.Sprintf("all_types: true\napi: {requests_per_second: 100000}\nstacks: [{name: a, dir: %q}]", s.Dir))
+	after := func(runs int) (int64, int) {
+		for range runs {
+			if result, err := d.audit(b.Context(), d.setup.Load()); err != nil || !result.Report.Complete || result.Report.Summary.ByProvider == nil {
+				b.Fatal(result.Report, err)
+			}
+			s.Cloud.TakeRequests()
+		}
+		return liveHeap(), runtime.NumGoroutine()
+	}
+	for b.Loop() {
+		heapBefore, goroutinesBefore := after(20)
+		heap, goroutines := after(180)
+		children, _ := exec.CommandContext(b.Context(), "pgrep", "-P", strconv.Itoa(os.Getpid())).Output() // it fails where there are none
+		b.Logf("from run 20 to run 200: heap %d to %d KiB, goroutines %d to %d", heapBefore>>10, heap>>10, goroutinesBefore, goroutines)
+		if heap > heapBefore+1<<20 || goroutines > goroutinesBefore+10 || len(children) > 0 {
+			b.Errorf("something grew, or these children are left: %s", children)
+		}
+	}
+}
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
 // checkFlat has a finding come and go every ten runs, with its alerts, on a state that never changes.
 func checkFlat(t testing.TB, warmUp, total int) {
 	const rulePath = "compute/v1/projects/acme-prod/global/firewalls/web"
@@ -175,11 +212,7 @@ func checkFlat(t testing.TB, warmUp, total int) {
 				<-delivered
 			}
 		}
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // the second empties the pools
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc), runtime.NumGoroutine()
+		return liveHeap(), runtime.NumGoroutine()
 	}
 	heapBefore, goroutinesBefore := measureAfter(warmUp)
 	heap, goroutines := measureAfter(total - warmUp)
