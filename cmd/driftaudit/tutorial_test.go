@@ -29,9 +29,9 @@ func theTutorialIsTrue(e *estate) {
 	e.cloud.Put("compute/v1/projects/acme-prod/global/networks/default", []byte(`{"name": "default"}`))
 	e.cloud.Delete("compute/v1/projects/acme-prod/global/firewalls/web")
 	e.dir, tofu.Env = tofu.Dir, append(tofu.Env, "SLACK_WEBHOOK_URL="+e.hook.url)
-	prelude := fmt.Sprintf(`terraform() { tofu "$@" >/dev/null; }
+	prelude := fmt.Sprintf(`terraform() { TF_CLI_ARGS_init=-plugin-dir=%[3]q tofu "$@" >/dev/null; }
 		driftaudit() { case $1 in init|alert) %[1]q "$@";; serve) exec %[1]q "$@" --endpoint=%[2]s;; *) %[1]q "$@" --endpoint=%[2]s || [ $? = 2 ];; esac; }
-	`, e.program, e.google.URL)
+	`, e.program, e.google.URL, tofutest.Plugins(e))
 	run := func(line string) string {
 		command := exec.CommandContext(e.Context(), "sh", "-c", prelude+line)
 		command.Dir, command.Env = tofu.Dir, tofu.Env
@@ -39,7 +39,8 @@ func theTutorialIsTrue(e *estate) {
 		switch {
 		case strings.HasPrefix(line, "gcloud") && noGcloud != nil:
 			const rule = "compute/v1/projects/acme-prod/global/firewalls/ssh"
-			e.cloud.Put(rule, bytes.Replace(e.cloud.Get(rule), []byte(intendedRange), []byte(world), 1))
+			_, source, _ := strings.Cut(line, "--source-ranges=")
+			e.cloud.Put(rule, []byte(strings.NewReplacer(intendedRange, source, world, source).Replace(string(e.cloud.Get(rule)))))
 			return ""
 		case strings.HasPrefix(line, "driftaudit serve"):
 			tofutest.Files{"driftaudit.yaml": tofutest.Read(e, e.dir, "driftaudit.yaml") + "listen: 127.0.0.1:0\n"}.WriteIn(e, e.dir)

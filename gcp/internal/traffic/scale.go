@@ -11,7 +11,7 @@ var ErrTooComplex = errors.New("the network's rules overlap in too many ways")
 
 // Limits on the work, in steps. They are not in time, so that results are repeatable.
 const (
-	stepsPerWeighing = 3_000_000
+	stepsPerWeighing = 6_000_000
 	// Once a Scale has taken stepsInAll, which is some seconds, it goes on only with what is simple.
 	stepsInAll  = 150_000_000
 	simpleSteps = 50_000

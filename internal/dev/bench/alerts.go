@@ -45,11 +45,14 @@ func configure(dir, stack string, webhooks int) (*inbox, error) {
 	return in, os.WriteFile(filepath.Join(dir, "driftaudit.yaml"), []byte(text), 0o644)
 }
 
-// edit changes a rule's description by hand, and returns Google's name for the rule.
-func (e estate) edit(cloud *fakegcp.Cloud, rule int) string {
-	name := fmt.Sprintf("projects/acme-p%d/global/firewalls/web-%d", rule%e.projects, rule)
-	cloud.Put("compute/v1/"+name, append([]byte(`{"description": "edited", `), bytes.Replace(cloud.Get("compute/v1/" + name)[1:], []byte(`"description"`), []byte(`"was"`), 1)...))
-	return name
+func (e estate) ruleName(rule int) string {
+	return fmt.Sprintf("projects/acme-p%d/global/firewalls/web-%d", rule%e.projects, rule)
+}
+
+// edit opens a rule's SSH port by hand, so that its finding needs an effect.
+func (e estate) edit(cloud *fakegcp.Cloud, rule int) {
+	path := "compute/v1/" + e.ruleName(rule)
+	cloud.Put(path, bytes.Replace(cloud.Get(path), []byte(`"80"`), []byte(`"22"`), 1))
 }
 
 // measureStorm times one job that finds every rule edited, and tells each destination.
@@ -114,7 +117,8 @@ func (b *bench) measureEvents(ctx context.Context, e estate, s site) error {
 	var waits []time.Duration
 	for rule := range edits {
 		began := time.Now()
-		announce(e.edit(s.cloud, rule))
+		e.edit(s.cloud, rule)
+		announce(e.ruleName(rule))
 		err := await(ctx, func() bool { return in.events.Load() > int64(rule) })
 		waits = append(waits, time.Since(began))
 		if err = cmp.Or(err, await(ctx, drained)); err != nil {
@@ -129,7 +133,7 @@ func (b *bench) measureEvents(ctx context.Context, e estate, s site) error {
 	began := time.Now()
 	for i := range flood {
 		time.Sleep(time.Until(began.Add(time.Duration(i) * time.Minute / flood)))
-		announce(fmt.Sprintf("projects/acme-p%d/global/firewalls/web-%d", i%e.rules()%e.projects, i%e.rules()))
+		announce(e.ruleName(i % e.rules()))
 	}
 	err = await(ctx, drained)
 	reads := s.reads()

@@ -119,6 +119,7 @@ func (e estate) generate(cases, dir string) (*fakegcp.Cloud, error) {
 
 // deal gives one stack its share of the copies.
 func (e estate) deal(o original, copies, stack int) stateResource {
+	o.resource.Instances = []json.RawMessage{}
 	for i := stack; i < copies; i += e.stacks {
 		instance := o.instance(i, e.projects)
 		if e.folders {
