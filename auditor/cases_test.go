@@ -160,14 +160,20 @@ func TestRecordingsOfPublicModules(t *testing.T) {
 }
 
 // checkRecordedExpectation holds a report to the case's own expected.json, which was written with the case and not with the auditor.
+type wanted struct {
+	Address       string
+	Fields, Kinds []string
+	Severity      string
+	Optional      bool
+}
+
+func fits(w wanted, f auditor.Finding) bool {
+	attribute := f.Field[:strings.IndexAny(f.Field+".", ".[")]
+	return f.Severity != auditor.Info && f.Address == w.Address && slices.Contains(w.Kinds, string(f.Kind)) && (len(w.Fields) == 0 || f.Kind == auditor.Missing || slices.Contains(w.Fields, attribute))
+}
+
 func checkRecordedExpectation(t *testing.T, s *audittest.Scene, mode string, report *auditor.Report) {
 	t.Helper()
-	type wanted struct {
-		Address       string
-		Fields, Kinds []string
-		Severity      string
-		Optional      bool
-	}
 	var recorded struct {
 		WithPlan   []wanted `json:"with_plan"`
 		StateOnly  []wanted `json:"state_only"`
@@ -181,10 +187,6 @@ func checkRecordedExpectation(t *testing.T, s *audittest.Scene, mode string, rep
 	all := map[string][]wanted{"with_plan": recorded.WithPlan, "state_only": recorded.StateOnly, "with_code": recorded.WithCode}[mode]
 	if all == nil { // the case says nothing of this mode
 		return
-	}
-	fits := func(w wanted, f auditor.Finding) bool {
-		attribute := f.Field[:strings.IndexAny(f.Field+".", ".[")]
-		return f.Severity != auditor.Info && f.Address == w.Address && slices.Contains(w.Kinds, string(f.Kind)) && (len(w.Fields) == 0 || f.Kind == auditor.Missing || slices.Contains(w.Fields, attribute))
 	}
 	for _, w := range all {
 		if !w.Optional && !slices.ContainsFunc(report.Findings, func(f auditor.Finding) bool {

@@ -51,6 +51,23 @@ func (p *pass) coverage(r *Report) *coverage {
 	if p.searched && c.narrowed {
 		c.searched = p.changes
 	}
+	c.noteEndings(p, r)
+	for _, s := range p.stacks {
+		if s.failure == nil && !s.Background {
+			c.stacks[s.Name] = stackCoverage{written: s.plan != nil || s.evaluation != nil && len(s.evaluation.Warnings) == 0}
+		}
+	}
+	for _, it := range p.items {
+		if known, ok := c.stacks[it.stack.Name]; ok && it.subject == "" {
+			c.stacks[it.stack.Name] = stackCoverage{unidentified: true, written: known.written}
+		} else if ok {
+			c.subjects[it.subject] = c.subjects[it.subject] || it.checked() || it.superfluous && p.index.managed[it.id.Key]
+		}
+	}
+	return c
+}
+
+func (c *coverage) noteEndings(p *pass, r *Report) {
 	for _, id := range p.adoptedGrants() {
 		c.endings[id] = Adopted
 	}
@@ -73,19 +90,6 @@ func (p *pass) coverage(r *Report) *coverage {
 		}
 		delete(c.endings, f.ID)
 	}
-	for _, s := range p.stacks {
-		if s.failure == nil && !s.Background {
-			c.stacks[s.Name] = stackCoverage{written: s.plan != nil || s.evaluation != nil && len(s.evaluation.Warnings) == 0}
-		}
-	}
-	for _, it := range p.items {
-		if known, ok := c.stacks[it.stack.Name]; ok && it.subject == "" {
-			c.stacks[it.stack.Name] = stackCoverage{unidentified: true, written: known.written}
-		} else if ok {
-			c.subjects[it.subject] = c.subjects[it.subject] || it.checked() || it.superfluous && p.index.managed[it.id.Key]
-		}
-	}
-	return c
 }
 
 // Outcome says what became of a finding from an earlier report, which may have been through JSON.

@@ -52,11 +52,11 @@ func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 			return "terraform { source = jsonencode([for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]]) }"
 		}), "limit"},
 		"YAML": {func(*estate) string {
-			text := "stacks: [{name: a, dir: ., vars: {v0: &v0 [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]"
+			text := []byte("stacks: [{name: a, dir: ., vars: {v0: &v0 [0, 0, 0, 0, 0, 0, 0, 0, 0, 0]")
 			for i := range 12 {
-				text += fmt.Sprintf(", v%d: &v%[1]d [%s]", i+1, strings.Repeat(fmt.Sprintf("*v%d, ", i), 10))
+				text = fmt.Appendf(text, ", v%d: &v%[1]d [%s]", i+1, strings.Repeat(fmt.Sprintf("*v%d, ", i), 10))
 			}
-			return text + "}}]"
+			return string(text) + "}}]"
 		}, "counting each use of an alias"},
 		"braces": {func(*estate) string { return "stacks: [{name: a, state: '" + strings.Repeat("{a,b}", 30) + "'}]" }, "1,000"},
 		"answers that never end": {func(e *estate) string {

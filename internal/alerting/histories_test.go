@@ -83,8 +83,7 @@ func (m *model) stage(s *audittest.Scene, state, rule []byte, code string) {
 	s.WriteCode(strings.Replace(code, sources[0], m.code, 1) + `resource "google_compute_project_metadata" "other" { metadata = {} }`)
 }
 
-// check returns what is untrue about the record of an audit.
-func (m *model) check(before, after *history.Record, report *auditor.Report, withCode bool) string {
+func (m *model) checkClosed(before, after *history.Record, withCode bool) string {
 	for _, closed := range after.Closed {
 		switch id := closed.Finding.ID; {
 		case !closed.Time.After(before.Observed) || closed.Finding.Severity == auditor.Info:
@@ -98,6 +97,14 @@ func (m *model) check(before, after *history.Record, report *auditor.Report, wit
 		case closed.Reason == history.Removed, closed.Reason == history.Absorbed && (withCode || closed.Finding.Severity.Rank() >= auditor.High.Rank()):
 			return fmt.Sprint("a finding that is ", closed.Finding.Severity, " closed as ", closed.Reason)
 		}
+	}
+	return ""
+}
+
+// check returns what is untrue about the record of an audit.
+func (m *model) check(before, after *history.Record, report *auditor.Report, withCode bool) string {
+	if untrue := m.checkClosed(before, after, withCode); untrue != "" {
+		return untrue
 	}
 	for _, f := range report.Findings {
 		earlier := before.Open[f.ID].Finding // while state is behind, it still holds an edit, and not what was wanted

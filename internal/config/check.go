@@ -38,6 +38,10 @@ func (d *decoder) check(c *Config) {
 		d.checkAlert(&c.Alerts[i], fmt.Sprintf("alerts[%d]", i), alertIDs)
 		d.checkRoute(&c.Alerts[i], fmt.Sprintf("alerts[%d]", i), c.Stacks)
 	}
+	d.checkAddresses(c)
+}
+
+func (d *decoder) checkAddresses(c *Config) {
 	if scheme, rest, isURL := strings.Cut(c.Store, "://"); isURL && (scheme != "gs" || rest == "" || rest[0] == '/') {
 		d.fault("store", "expected a folder or gs://bucket/prefix")
 	}

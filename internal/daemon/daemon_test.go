@@ -114,8 +114,11 @@ func TestAPanicIsSurvivedAndAlerted(t *testing.T) {
 	broken := d.setup.Load()
 	broken.prepare = func(context.Context, *stacks.Scope) (auditor.Options, error) { panic(bug.Drill) }
 	d.startSenders(t.Context(), broken)
-	d.audit(t.Context(), broken)
-	d.audit(t.Context(), broken)
+	for range 2 {
+		if _, err := d.audit(t.Context(), broken); err == nil {
+			t.Fatal("the panic was not reported")
+		}
+	}
 	if body := <-bodies; !strings.Contains(body, "the last 2 runs: an internal error") {
 		t.Errorf("the alert is %s", body)
 	}
@@ -205,7 +208,7 @@ func checkFlat(t testing.TB, warmUp, total int) {
 			if changes {
 				cloud.Put(rulePath, [][]byte{drifted, mended}[run/10%2])
 			}
-			if d.audit(t.Context(), s); len(d.status.snapshot().Report.Findings) != 1-run/10%2 {
+			if _, err := d.audit(t.Context(), s); err != nil || len(d.status.snapshot().Report.Findings) != 1-run/10%2 {
 				t.Fatalf("run %d reported %+v", run, d.status.snapshot().Report)
 			}
 			if cloud.TakeRequests(); changes {

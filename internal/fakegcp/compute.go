@@ -17,7 +17,7 @@ var computeService = service{`compute/v1/projects/.+`, (*Cloud).compute}
 type computePath struct{ project, scope, kind, name, verb string }
 
 func parseComputePath(text string) computePath {
-	parts := append(strings.Split(text, "/")[3:], make([]string, 6)...)
+	parts := slices.Concat(strings.Split(text, "/")[3:], make([]string, 6))
 	if parts[1] == "zones" || parts[1] == "regions" {
 		return computePath{parts[0], parts[1] + "/" + parts[2], parts[3], parts[4], parts[5]}
 	}

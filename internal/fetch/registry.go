@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -61,13 +60,13 @@ func (m *Modules) version(ctx context.Context, r *registryModule, chosen string)
 		return got, nil
 	}
 	var answer struct{ Location string }
-	response, err := r.ask(ctx, url.PathEscape(chosen)+"/download", &answer)
+	origin, err := r.ask(ctx, url.PathEscape(chosen)+"/download", &answer)
 	if err != nil {
 		return got, err
 	}
-	source := cmp.Or(response.Header.Get("X-Terraform-Get"), answer.Location)
+	source := cmp.Or(origin.download, answer.Location)
 	if strings.HasPrefix(source, "/") || strings.HasPrefix(source, ".") {
-		if resolved, err := response.Request.URL.Parse(source); err == nil {
+		if resolved, err := origin.Parse(source); err == nil {
 			source = resolved.String()
 		}
 	}
@@ -118,32 +117,39 @@ func (r *registryModule) newest(ctx context.Context, constraint string) (string,
 	return best.Original(), nil
 }
 
-func (r *registryModule) ask(ctx context.Context, below string, answer any) (*http.Response, error) {
+// reply is the URL that answered, and the download that its header names.
+type reply struct {
+	*url.URL
+	download string
+}
+
+func (r *registryModule) ask(ctx context.Context, below string, answer any) (*reply, error) {
 	if r.base == nil {
 		var services struct {
 			Modules string `json:"modules.v1"`
 		}
-		response, err := r.getJSON(ctx, &url.URL{Scheme: "https", Host: r.host, Path: "/.well-known/terraform.json"}, &services)
+		origin, err := r.getJSON(ctx, &url.URL{Scheme: "https", Host: r.host, Path: "/.well-known/terraform.json"}, &services)
 		if err != nil {
 			return nil, err
 		}
-		if r.base, err = response.Request.URL.Parse(services.Modules); err != nil || services.Modules == "" {
+		if r.base, err = origin.Parse(services.Modules); err != nil || services.Modules == "" {
 			return nil, fmt.Errorf("%s is not a module registry", r.host)
 		}
 	}
 	return r.getJSON(ctx, r.base.JoinPath(r.path, below), answer)
 }
 
-// getJSON takes an empty body for an empty answer. The response's body is closed.
-func (r *registryModule) getJSON(ctx context.Context, address *url.URL, answer any) (*http.Response, error) {
+// getJSON takes an empty body for an empty answer.
+func (r *registryModule) getJSON(ctx context.Context, address *url.URL, answer any) (*reply, error) {
 	response, err := get(ctx, address, r.host)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
+	origin := &reply{response.Request.URL, response.Header.Get("X-Terraform-Get")}
 	text, err := io.ReadAll(textfile.Limit(response.Body, maxRegistryAnswer))
-	if err == nil && len(text) > 0 && response.Header.Get("X-Terraform-Get") == "" && json.Unmarshal(text, answer) != nil {
+	if err == nil && len(text) > 0 && origin.download == "" && json.Unmarshal(text, answer) != nil {
 		err = fmt.Errorf("%s does not answer as a module registry", r.host)
 	}
-	return response, err
+	return origin, err
 }

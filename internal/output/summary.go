@@ -104,11 +104,11 @@ func readers(summary *auditor.Summary) []string {
 	if len(summary.ByProvider) == 0 {
 		return nil
 	}
-	line := fmt.Sprintf("%d read by table", summary.ByTable)
+	parts := []string{fmt.Sprintf("%d read by table", summary.ByTable)}
 	for _, provider := range slices.Sorted(maps.Keys(summary.ByProvider)) {
-		line += fmt.Sprintf(", %d by the provider %s", summary.ByProvider[provider], provider)
+		parts = append(parts, fmt.Sprintf("%d by the provider %s", summary.ByProvider[provider], provider))
 	}
-	return []string{Printable(line + ".")}
+	return []string{Printable(strings.Join(parts, ", ") + ".")}
 }
 
 // commits names the code that was fetched, with one stack for each commit.

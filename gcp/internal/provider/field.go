@@ -57,22 +57,28 @@ func intentOf(shape *plugin.Shape, v views, written, planned value.Value) value.
 
 // narrow takes out the differences that are no fault, and reports whether anything is left to judge.
 func (w *walker) narrow(r *fields.Reading, at place, v views, followed bool) bool {
-	matters := func(want value.Value) bool {
-		_, assessment := r.Assess(want, false)
-		return assessment.Severity > fields.Medium
-	}
 	asState, omitted := plainlySame(r.State, r.Live), v.code.Kind() == value.KindAbsent || v.code.Kind() == value.KindNull
-	if w.state.err != nil && !asState && !matters(r.State) { // without the provider's word, it may be only a spelling
+	if w.state.err != nil && !asState && !matters(r, r.State) { // without the provider's word, it may be only a spelling
 		return false
 	}
 	if omitted && at.computed && plainlySame(r.Code, r.Live) && (r.Live.Set() || r.Live.Kind() != value.KindList) {
-		if r.Code = value.Unknown; !asState && !followed && !r.After.Known() && !matters(r.State) { // the code leaves it to Google
+		if r.Code = value.Unknown; !asState && !followed && !r.After.Known() && !matters(r, r.State) { // the code leaves it to Google
 			return false
 		}
 	}
-	if !asState || followed {
-		return true
+	if asState && !followed {
+		w.setAsideFalseDifferences(r, omitted)
 	}
+	return true
+}
+
+func matters(r *fields.Reading, want value.Value) bool {
+	_, assessment := r.Assess(want, false)
+	return assessment.Severity > fields.Medium
+}
+
+// setAsideFalseDifferences is for a field in which state agrees with the cloud.
+func (w *walker) setAsideFalseDifferences(r *fields.Reading, omitted bool) {
 	planChanged := w.Before.Set() && !w.Created && !r.Same(r.Before, r.After)
 	for _, intent := range []struct {
 		want      *value.Value
@@ -81,13 +87,12 @@ func (w *walker) narrow(r *fields.Reading, at place, v views, followed bool) boo
 	}{{&r.Code, omitted, fields.CodeCaveat}, {&r.After, !planChanged, ""}} {
 		want := *intent.want
 		filledIn := intent.unwritten && want.Empty() && (r.Live.Kind() != value.KindList && r.Live.Set() || slices.Equal(r.Live.Texts(), []string{"{}"}))
-		if !want.Known() || !reordered(want, r.Live) && (!filledIn || matters(want)) {
+		if !want.Known() || !reordered(want, r.Live) && (!filledIn || matters(r, want)) {
 			continue
 		}
 		*intent.want = value.Unknown
 		w.noteFalseDifference(r, want, filledIn, intent.caveat)
 	}
-	return true
 }
 
 // noteFalseDifference is for what every plan shows, and perhaps no apply cures.

@@ -93,7 +93,10 @@ func comparison(shape *plugin.Shape, live value.Value, views ...value.Value) fie
 	for _, view := range views {
 		maps.Copy(told, setOf(texts(view)))
 	}
-	equal := func(a, b string) bool { return a == b || !(held[a] && told[b] || held[b] && told[a]) && alike(a, b) }
+	equal := func(a, b string) bool {
+		toldApart := held[a] && told[b] || held[b] && told[a]
+		return a == b || !toldApart && alike(a, b)
+	}
 	if shape.Kind == plugin.Scalar {
 		return fields.Matching("as the provider does", func(_ fields.Lookups, a, b string) bool { return equal(a, b) })
 	}

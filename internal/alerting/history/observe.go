@@ -78,12 +78,7 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 		return true, nil
 	}
 	r.Retired = time.Time{}
-	if yielded := r.closeEnded(run, seen, &since); seen.Planned || !yielded && bytes.Equal(r.Memory, since.Memory) {
-		r.Memory, r.Lineage = seen.Memory, cmp.Or(seen.Lineage, r.Lineage)
-		if seen.Planned || bytes.Equal(r.Trail, since.Trail) {
-			r.Trail = seen.Trail
-		}
-	}
+	r.keepEvidence(seen, &since, r.closeEnded(run, seen, &since))
 	if !overtaken {
 		r.dropSpentAcceptances(run)
 	}
@@ -95,6 +90,16 @@ func (r *Record) Observe(run *Run, seen *Observation, start *Record) (bool, erro
 	}
 	r.alert(run.Routes, seen.Held)
 	return true, nil
+}
+
+// keepEvidence leaves in place what another run has stored meanwhile, unless this one had a plan.
+func (r *Record) keepEvidence(seen *Observation, since *Record, yielded bool) {
+	if seen.Planned || !yielded && bytes.Equal(r.Memory, since.Memory) {
+		r.Memory, r.Lineage = seen.Memory, cmp.Or(seen.Lineage, r.Lineage)
+		if seen.Planned || bytes.Equal(r.Trail, since.Trail) {
+			r.Trail = seen.Trail
+		}
+	}
 }
 
 func (r *Record) closedSince(id string, start *Record) bool {

@@ -38,11 +38,11 @@ func configure(dir, stack string, webhooks int) (*inbox, error) {
 		body, _ := io.ReadAll(r.Body)
 		in.events.Add(gjson.GetBytes(body, "events.#").Int())
 	}))
-	text := "listen: 127.0.0.1:0\nschedule: '@yearly'\nevents: {subscription: projects/ops/subscriptions/drift}\nstacks: [{name: all, " + stack + "}]\nalerts:\n"
+	text := []byte("listen: 127.0.0.1:0\nschedule: '@yearly'\nevents: {subscription: projects/ops/subscriptions/drift}\nstacks: [{name: all, " + stack + "}]\nalerts:\n")
 	for i := range webhooks {
-		text += fmt.Sprintf("  - webhook: %s/%d\n", in.URL, i)
+		text = fmt.Appendf(text, "  - webhook: %s/%d\n", in.URL, i)
 	}
-	return in, os.WriteFile(filepath.Join(dir, "driftaudit.yaml"), []byte(text), 0o644)
+	return in, os.WriteFile(filepath.Join(dir, "driftaudit.yaml"), text, 0o644)
 }
 
 func (e estate) ruleName(rule int) string {

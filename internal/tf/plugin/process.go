@@ -43,7 +43,7 @@ func Start(ctx context.Context, p Package, env []string) (_ *Process, err error)
 	if err != nil {
 		return nil, err
 	}
-	process.schemas.answer = answer
+	process.answer = answer
 	return process, nil
 }
 

@@ -177,7 +177,7 @@ func (f *file) readConfig(args []cty.Value) (cty.Value, error) {
 		u.failure = cmp.Or(u.read[path].open(), u.failure)
 	}
 	if u.failure != nil {
-		return cty.DynamicVal, nil
+		return cty.DynamicVal, nil //nolint:nilerr // the unit reports it, and try() must not hide it
 	}
 	return u.read[path].once("its content", func() cty.Value {
 		all, _ := u.read[path].part(nil)

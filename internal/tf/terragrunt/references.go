@@ -41,10 +41,11 @@ func (f *file) Resolve(steps []string) (cty.Value, int) {
 		}
 	case "include":
 		for _, included := range f.includes {
-			if included.label == name {
+			switch included.label {
+			case name:
 				v, used := included.part(steps[2:])
 				return v, used + 2
-			} else if included.label == "" {
+			case "":
 				v, used := included.part(steps[1:])
 				return v, used + 1
 			}
