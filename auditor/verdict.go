@@ -1,6 +1,8 @@
 package auditor
 
 import (
+	"strings"
+
 	"github.com/driftaudit/driftaudit/internal/fields"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
@@ -73,8 +75,13 @@ func (j *judging) planLacks(r *fields.Reading, written intent) bool {
 	return j.views.After.Known() && (r.After.Kind() < value.KindSomething || !r.Same(written.Value, r.After) || !r.After.Known() && written.Known())
 }
 
+// writtenIntent takes state's line ends, since Git gives one heredoc or file other ones on Windows.
 func writtenIntent(r *fields.Reading) intent {
-	return intent{Value: r.Code, caveat: fields.CodeCaveat, fromCode: true, blameless: true}
+	written := r.Code
+	if text := strings.ReplaceAll(written.Text(), "\r\n", "\n"); strings.Contains(text, "\n") && text == strings.ReplaceAll(r.State.Text(), "\r\n", "\n") {
+		written = r.State.SensitiveIf(written.Sensitive())
+	}
+	return intent{Value: written, caveat: fields.CodeCaveat, fromCode: true, blameless: true}
 }
 
 func (j *judging) asked(ask *fields.Ask) intent {

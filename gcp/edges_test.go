@@ -129,3 +129,13 @@ func TestTheFakeHasNoPolicyForAParentThatIsGone(t *testing.T) {
 		t.Errorf("HTTP %d: %s", answer.Code, answer.Body)
 	}
 }
+
+func TestTheLineEndsOfACheckoutAreNoDrift(t *testing.T) {
+	for written, applied := range map[string]string{"\r\n": `"a\nb\n"`, "\n": `"a\r\nb\r\n"`} {
+		s := audittest.Case(t, "firewall-plan-superseded")
+		s.EditState(rule, "description", applied, "source_ranges", `["10.3.0.0/24"]`)
+		s.EditLive("firewalls/web", "description", applied, "sourceRanges", `["10.3.0.0/24"]`)
+		s.EditCode("source_ranges", strings.ReplaceAll("description = <<EOT\na\nb\nEOT\nsource_ranges", "\n", written))
+		audittest.Expect(t, s.Audit(audittest.WithCode))
+	}
+}

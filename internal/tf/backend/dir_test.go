@@ -86,6 +86,7 @@ func TestFromDir(t *testing.T) {
 		"editors' files":           {files: files{"main.tf": gcs, ".#main.tf": gcs, "main.tf~": gcs, "._main.tf": "\x00"}, want: "gs://b/net/default.tfstate"},
 		"BOM and CRLF":             {files: files{"main.tf": "\ufeff# é\r\n" + strings.ReplaceAll(gcs, "\n", "\r\n")}, want: "gs://b/net/default.tfstate"},
 		"UTF-16":                   {files: files{"main.tf": utf16(t, gcs)}, want: "gs://b/net/default.tfstate"},
+		"lone carriage returns":    {files: files{"main.tf": "# é\r" + strings.ReplaceAll(gcs, "\n", "\r")}, err: "save it with LF or CRLF"},
 		"UTF-16 with no BOM":       {files: files{"main.tf": utf16(t, gcs)[2:]}, err: "save it as UTF-8"},
 
 		"partial":           {files: files{"main.tf": partial}, err: "main.tf:2: the gcs backend: it sets no bucket; give it with --backend-config"},

@@ -151,6 +151,9 @@ func parseFile(files fs.FS, path string, isJSON bool, where place, words ...stri
 
 // Parse reads text in the native syntax, within the limits on its nesting.
 func Parse(text []byte, name string) (*hclsyntax.Body, []Problem) {
+	if bytes.Contains(text, []byte("\r")) && !bytes.Contains(text, []byte("\n")) { // a first comment would hide all the rest
+		return nil, []Problem{{File: name, Message: "its lines end in a lone carriage return, which Terraform does not read; save it with LF or CRLF"}}
+	}
 	if problems := checkNesting(text, name, hclsyntax.LexConfig); problems != nil {
 		return nil, problems
 	}
