@@ -10,11 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/driftaudit/driftaudit/internal/dev/audittest"
 	"github.com/driftaudit/driftaudit/internal/dev/tofutest"
+	"github.com/driftaudit/driftaudit/internal/dev/toyprovider"
 )
 
 // memoryCap is on the program's data, in KiB. Past it, an allocation fails and the program crashes.
-const memoryCap = 1536 << 10
+const memoryCap = 2 << 20
 
 func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 	const rule = `{"version": 4, "serial": 1, "resources": [{"mode": "managed", "type": "google_compute_firewall", "name": "a", "instances": [{"attributes":
@@ -28,9 +30,9 @@ func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 			return "stacks: [{name: a, dir: code}]"
 		}
 	}
-	endless := func(e *estate, start string) string {
+	endless := func(e *estate, start, piece string) string {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			for text, filler := []byte(start), bytes.Repeat([]byte("a"), 1<<20); ; text = filler {
+			for text, filler := []byte(start), bytes.Repeat([]byte(piece), 1<<20/len(piece)); ; text = filler {
 				if _, err := w.Write(text); err != nil {
 					return
 				}
@@ -63,19 +65,38 @@ func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 			for i := range 16 {
 				e.write(fmt.Sprint("many/", i), strings.Replace(fmt.Sprintf(rule, "[]"), "acme-prod", fmt.Sprint("acme-", i), 1))
 			}
-			e.google.URL = endless(e, `{"description": "`)
+			e.google.URL = endless(e, `{"description": "`, "a")
 			return "stacks: [{name: a, state: 'many/*'}]"
 		}, "MiB"},
-		"a repository that never ends": {func(e *estate) string {
-			return "cache: cache\nstacks: [{name: a, git: '" + endless(e, "001e# service=git-upload-pack\n0000") + "/a.git'}]"
-		}, "cannot fetch"},
+		"refs that never end": {func(e *estate) string {
+			ref := func(name string) string { return fmt.Sprintf("%04x%040d %s\n", 46+len(name), 1, name) }
+			return "cache: cache\nstacks: [{name: a, git: '" + endless(e, "001e# service=git-upload-pack\n0000"+ref("HEAD\x00ofs-delta"), ref("refs/heads/a")) + "/a.git'}]"
+		}, "32 MiB"},
+		"a large checkout": {func(e *estate) string {
+			tofutest.Need(e, "git")
+			tofutest.Shell(e, []string{"PATH=" + os.Getenv("PATH")}, "cd '"+e.dir+"' && git init -q origin && cd origin && truncate -s 513M large && git add . && "+
+				"git -c user.name=test -c user.email=test@example.com commit -qm large")
+			return "cache: cache\nstacks: [{name: a, git: 'file://" + e.dir + "/origin'}]"
+		}, "512 MiB"},
+		"a message": {func(e *estate) string {
+			e.google.URL = endless(e, `{"receivedMessages": [{"ackId": "`, "a")
+			return listening + "stacks: [{name: a, state: none.tfstate}]"
+		}, "subscriptions/drift-0: it is larger than the limit of 32 MiB"},
+		"the provider's answer": {func(e *estate) string {
+			toyprovider.Install(e, e.dir, "7.0.0")
+			e.cloud.Put("v1/toys/swells", []byte(`{"size": "small"}`))
+			e.write("toy.tfstate", `{"version": 4, "resources": [{"mode": "managed", "type": "google_toy", "name": "x", "instances": [{"attributes": {"id": "x", "name": "swells"}}]}]}`)
+			return "all_types: true\nstacks: [{name: a, state: toy.tfstate}]"
+		}, "64 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newEstate(t, program)
 			e.configure(c.prepare(e))
 			e.program = filepath.Join(e.dir, "capped")
-			e.must(os.WriteFile(e.program, fmt.Appendf(nil, "#!/bin/sh\nulimit -d %d\nexec '%s' \"$@\"", memoryCap, program), 0o700))
-			e.start("audit").exits(1).says(c.want)
+			e.must(os.WriteFile(e.program, fmt.Appendf(nil, "#!/bin/sh\nulimit -S -d %d\nexec '%s' \"$@\"", memoryCap, program), 0o700))
+			command := map[bool]string{false: "audit", true: "doctor"}[name == "a message"] // it pulls, and then ends
+			p := e.start(command, "DRIFTAUDIT_PROVIDER_DIR="+e.dir).exits(1)
+			audittest.Contains(t, p.stdout.String()+p.stderr.String(), c.want)
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"go.uber.org/zap"
@@ -140,7 +141,9 @@ func BenchmarkThousandRuns(b *testing.B) {
 func BenchmarkRunsWithTheProvider(b *testing.B) {
 	tofutest.Plugins(b)
 	s := audittest.Case(b, "platform-clean")
-	d := newDaemon(b, serve(b, s.Cloud), fmt.Sprintf("all_types: true\napi: {requests_per_second: 100000}\nstacks: [{name: a, dir: %q}]", s.Dir))
+	google := httptest.NewServer(s.Cloud)
+	defer google.Close()
+	d := newDaemon(b, google.URL, fmt.Sprintf("all_types: true\napi: {requests_per_second: 100000}\nstacks: [{name: a, dir: %q}]", s.Dir))
 	after := func(runs int) (int64, int) {
 		for range runs {
 			if result, err := d.audit(b.Context(), d.setup.Load()); err != nil || !result.Report.Complete || result.Report.Summary.ByProvider == nil {
@@ -148,6 +151,8 @@ func BenchmarkRunsWithTheProvider(b *testing.B) {
 			}
 			s.Cloud.TakeRequests()
 		}
+		google.CloseClientConnections() // the pool of idle ones has a limit of its own
+		time.Sleep(time.Second)
 		return liveHeap(), runtime.NumGoroutine()
 	}
 	for b.Loop() {

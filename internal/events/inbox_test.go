@@ -1,17 +1,12 @@
 package events
 
 import (
-	"bytes"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
-	"github.com/driftaudit/driftaudit/internal/googleauth"
 )
 
 var start = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -64,23 +59,5 @@ func TestAMessageWaitsForEveryStackThatItConcerns(t *testing.T) {
 	in.Failed(in.Take(start.Add(lockPause)), start.Add(lockPause))
 	if later := start.Add(lockPause + failurePause); !slices.Equal(in.Done(in.Take(later), nil, later), []string{"m"}) {
 		t.Error("it was not acknowledged after its audit")
-	}
-}
-
-func TestAnAnswerThatNeverEndsIsRefused(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		for text := []byte(`{"receivedMessages": [{"ackId": "`); ; text = bytes.Repeat([]byte("a"), 1<<20) {
-			if _, err := w.Write(text); err != nil {
-				return
-			}
-		}
-	}))
-	defer server.Close()
-	subscription, err := Open("projects/p/subscriptions/s", 0, server.URL, googleauth.Identity{AccessToken: "test"})
-	if err == nil {
-		_, err = subscription.Pull(t.Context())
-	}
-	if err == nil || !strings.Contains(err.Error(), "32 MiB") {
-		t.Error(err)
 	}
 }

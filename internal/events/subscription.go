@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -53,25 +52,12 @@ func Open(name string, shard int, endpoint string, identity googleauth.Identity)
 	if err != nil {
 		return nil, err
 	}
-	client := googleauth.NewClient(bounded{identity.Transport(transport)})
+	client := googleauth.NewClient(textfile.LimitAnswers(identity.Transport(transport), func(*http.Request) int64 { return maxAnswer }))
 	service, err := pubsub.NewService(context.Background(), option.WithHTTPClient(client), option.WithLogger(googleauth.Silent))
 	if err != nil {
 		return nil, err
 	}
 	return &Subscription{strings.ReplaceAll(name, "{shard}", strconv.Itoa(shard)), service.Projects.Subscriptions}, nil
-}
-
-type bounded struct{ http.RoundTripper }
-
-func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.RoundTripper.RoundTrip(request)
-	if err == nil {
-		response.Body = struct {
-			io.Reader
-			io.Closer
-		}{textfile.Limit(response.Body, maxAnswer), response.Body}
-	}
-	return response, err
 }
 
 // Pull waits for messages, and may return none.

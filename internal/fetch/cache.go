@@ -18,6 +18,7 @@ import (
 // The limits on one repository or archive.
 const (
 	maxDownload = 256 << 20
+	maxRefs     = 32 << 20
 	maxUnpacked = 512 << 20
 	maxEntries  = 100_000
 	timeout     = 5 * time.Minute

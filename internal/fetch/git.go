@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,22 +15,17 @@ import (
 	git "github.com/go-git/go-git/v5"
 	gitconfig "github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
-	gitcache "github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/google/renameio/v2/maybe"
 
 	"github.com/driftaudit/driftaudit/internal/lib/safeurl"
-	"github.com/driftaudit/driftaudit/internal/lib/textfile"
 )
 
 const (
 	// keepUnused is how long a checkout outlasts its ref's moving on, for an audit that is still reading it.
 	keepUnused = time.Hour
-	// largeObject is the size from which a file is streamed, and not held in memory.
-	largeObject = 8 << 20
 )
 
 // Repository is a ref of one. The default ref is its HEAD.
@@ -111,7 +105,7 @@ var (
 
 func (r *Repository) fetch(ctx context.Context, home string) (commit string, pinned bool, err error) {
 	if path, local := strings.CutPrefix(r.URL, "file://"); local { // go-git would run git for it
-		repository, err := git.PlainOpenWithOptions(path, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
+		repository, err := openLocal(path)
 		if err != nil {
 			return "", false, err
 		}
@@ -162,33 +156,13 @@ func (r *Repository) resolve(refs []*plumbing.Reference) (_ plumbing.ReferenceNa
 	return "", ""
 }
 
-// boundedStorage refuses a pack past the limit, whatever carries it.
-type boundedStorage struct{ *filesystem.Storage }
-
-func (s boundedStorage) PackfileWriter() (io.WriteCloser, error) {
-	pack, err := s.Storage.PackfileWriter()
-	return &boundedPack{WriteCloser: pack}, err
-}
-
-type boundedPack struct {
-	io.WriteCloser
-	size int
-}
-
-func (p *boundedPack) Write(data []byte) (int, error) {
-	if p.size += len(data); p.size > maxDownload {
-		return 0, textfile.TooLargeError{Limit: maxDownload}
-	}
-	return p.WriteCloser.Write(data)
-}
-
 func download(ctx context.Context, home string, remote *gitconfig.RemoteConfig, revision string, options *git.FetchOptions) (string, error) {
 	objects, err := os.MkdirTemp(home, ".objects")
 	if err != nil {
 		return "", err
 	}
 	defer os.RemoveAll(objects)
-	storage := boundedStorage{filesystem.NewStorageWithOptions(osfs.New(objects), gitcache.NewObjectLRUDefault(), filesystem.Options{LargeObjectThreshold: largeObject})}
+	storage := newStorage(osfs.New(objects))
 	defer storage.Close()
 	repository, err := git.Init(storage, nil)
 	if err != nil {

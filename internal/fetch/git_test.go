@@ -150,6 +150,15 @@ func TestRefusalsNameTheirCauseAndNoSecret(t *testing.T) {
 	}
 }
 
+func TestAPackWithAHugeFileIsRefused(t *testing.T) {
+	o := newOrigin(t)
+	o.git("status && truncate -s 129M large && git add . && git commit -qm large")
+	repository := Repository{URL: serveTLS(t, o.overHTTP()).URL + "/infra.git", Login: Login{Token: secret}}
+	if _, err := NewCache(t.TempDir()).Fetch(t.Context(), repository); err == nil || !strings.Contains(err.Error(), "limit of 128 MiB") {
+		t.Error(err)
+	}
+}
+
 func TestLink(t *testing.T) {
 	for address, want := range map[string]string{
 		"https://github.com/acme/infra.git":     "https://github.com/acme/infra/blob/c0ffee/",

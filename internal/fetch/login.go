@@ -73,8 +73,16 @@ func Link(address, commit string) string {
 	}
 }
 
+// answerLimit is lower for the list of refs, which is held in memory.
+func answerLimit(request *http.Request) int64 {
+	if request.Method == http.MethodGet {
+		return maxRefs
+	}
+	return maxDownload
+}
+
 var installClient = sync.OnceFunc(func() {
-	client := githttp.NewClient(&http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := githttp.NewClient(&http.Client{Transport: textfile.LimitAnswers(nil, answerLimit), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects || next.URL.Host != via[0].URL.Host || next.URL.Scheme != via[0].URL.Scheme {
 			return errors.New("it redirects to another server; give the final URL")
 		}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
@@ -95,6 +96,9 @@ func (toy) ReadResource(_ context.Context, r *tfprotov5.ReadResourceRequest) (*t
 	state = tftypes.NewValue(schema.ValueType(), nil)
 	if response.StatusCode == http.StatusOK && json.NewDecoder(response.Body).Decode(&live) == nil {
 		attributes["size"] = tftypes.NewValue(tftypes.String, live.Size)
+		if name == "swells" {
+			attributes["size"] = tftypes.NewValue(tftypes.String, strings.Repeat("a", 65<<20))
+		}
 		state = tftypes.NewValue(schema.ValueType(), attributes)
 	}
 	packed, err := tfprotov5.NewDynamicValue(schema.ValueType(), state)

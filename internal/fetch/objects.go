@@ -1,0 +1,72 @@
+package fetch
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/go-git/go-billy/v5"
+	"github.com/go-git/go-git/v5"
+	gitcache "github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+
+	"github.com/driftaudit/driftaudit/internal/lib/textfile"
+)
+
+const (
+	// largeObject is the size from which a file is streamed, and not held in memory.
+	largeObject = 8 << 20
+	// maxObject bounds one file of a pack, since go-git holds each in memory to index it. GitHub's own limit is lower.
+	maxObject = 128 << 20
+)
+
+// boundedStorage refuses a pack past the limits, whatever carries it.
+type boundedStorage struct{ *filesystem.Storage }
+
+func newStorage(folder billy.Filesystem) boundedStorage {
+	return boundedStorage{filesystem.NewStorageWithOptions(folder, gitcache.NewObjectLRUDefault(), filesystem.Options{LargeObjectThreshold: largeObject})}
+}
+
+func openLocal(path string) (*git.Repository, error) {
+	found, err := git.PlainOpenWithOptions(path, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
+	if err != nil {
+		return nil, err
+	}
+	return git.Open(newStorage(found.Storer.(*filesystem.Storage).Filesystem()), nil)
+}
+
+func (s boundedStorage) PackfileWriter() (io.WriteCloser, error) {
+	file, err := os.CreateTemp(s.Filesystem().Root(), "incoming")
+	return &incomingPack{storage: s.Storage, file: file}, err
+}
+
+// incomingPack reaches the storage only once it is known to be within the limits.
+type incomingPack struct {
+	storage *filesystem.Storage
+	file    *os.File
+	size    int64
+}
+
+func (p *incomingPack) Write(data []byte) (int, error) {
+	if p.size += int64(len(data)); p.size > maxDownload {
+		return 0, textfile.TooLargeError{Limit: maxDownload}
+	}
+	return p.file.Write(data)
+}
+
+func (p *incomingPack) Close() error {
+	defer p.file.Close()
+	objects := packfile.NewScanner(io.NewSectionReader(p.file, 0, p.size))
+	_, count, err := objects.Header()
+	for ; count > 0 && err == nil; count-- {
+		var header *packfile.ObjectHeader
+		if header, err = objects.NextObjectHeader(); err == nil && header.Length > maxObject {
+			return fmt.Errorf("one of its files: %w", textfile.TooLargeError{Limit: maxObject})
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return packfile.WritePackfileToObjectStorage(p.storage, io.NewSectionReader(p.file, 0, p.size))
+}
