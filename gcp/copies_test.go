@@ -72,7 +72,7 @@ func copyFor(t *testing.T, all []change) *copied {
 // converge applies until a plan is empty, so that whatever a later one does is the work of an edit.
 func converge(t *testing.T, s *scene, blocks map[string]string) {
 	t.Helper()
-	s.Cloud.Writable = true
+	s.Cloud.AllowWrites()
 	folder := tofutest.Google(t, s.URL, tofutest.Files{"main.tf": placingProvider + strings.Join(slices.Collect(maps.Values(blocks)), "")})
 	folder.SetState(s.State)
 	folder.Run("apply", "-auto-approve")

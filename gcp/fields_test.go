@@ -82,14 +82,14 @@ func TestEachDeletedResourceIsMissing(t *testing.T) {
 		"disks/logs":                     {"high missing google_compute_disk.logs"},
 		"instanceTemplates/app-regional": {"medium missing google_compute_region_instance_template.app"},
 		"roles/deployer":                 {"high missing google_project_iam_custom_role.deployer"},
-		"folders/555000111333":           {"high missing google_folder.team"},
+		"folders/555000111333":           {"high missing google_folder.team", "unchecked google_folder_iam_binding.this", "unchecked google_folder_iam_member.this"},
 		"-5c1d-4e0a-9b7":                 {"critical missing google_assured_workloads_workload.eu"},
 		"subnetworks/tools":              {"high missing google_compute_subnetwork.tools", "high missing google_compute_subnetwork_iam_policy.this"},
 		"instances/worker": {
 			"high missing google_compute_instance_from_template.worker", "high missing google_compute_attached_disk.logs", "high missing google_compute_instance_iam_policy.this",
 			"high missing google_iap_tunnel_instance_iam_policy.this",
 		},
-		"ci-runner@acme-prod.iam.gserviceaccount.com": {"high missing google_service_account.ci"},
+		"ci-runner@acme-prod.iam.gserviceaccount.com": {"high missing google_service_account.ci", "high missing google_service_account_iam_policy.this"},
 	} {
 		t.Run(answer, func(t *testing.T) {
 			defer s.Snapshot()()

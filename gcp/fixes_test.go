@@ -84,7 +84,7 @@ func TestAPrintedApplyPutsTheCloudBack(t *testing.T) {
 func TestAPrintedApplyRunsInTheStacksOwnEnvironment(t *testing.T) {
 	t.Parallel()
 	s := audittest.Case(t, "firewall-plan-superseded")
-	s.Cloud.Writable = true
+	s.Cloud.AllowWrites()
 	s.EditCode(`["10.3.0.0/24"]`, `["${var.network}.${var.subnet}.0/${terraform.workspace == "prod" ? 24 : 8}"]`)
 	folder := tofutest.Google(t, s.URL, tofutest.Files{
 		"main.tf": tofutest.Read(t, s.Dir, "main.tf"), "inputs.tofu": "variable \"network\" {}\nvariable \"subnet\" {}", "envs/our prod.tfvars": `network = "10.3"`,

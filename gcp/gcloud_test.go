@@ -24,7 +24,7 @@ func runGcloud(t *testing.T, s *scene, f *auditor.Finding) {
 		t.Fatalf("the fix is %+v", f.Fix)
 	}
 	t.Log(command)
-	s.Cloud.Writable = true
+	s.Cloud.AllowWrites()
 	tofutest.Shell(t, append(fakegcp.Environment(s.URL), "HOME="+t.TempDir()), command)
 }
 

@@ -94,7 +94,7 @@ inputs = {
 // aFreshCloneOfTerragruntUnits applies the layout with real Terragrunt, OpenTofu and the provider.
 func aFreshCloneOfTerragruntUnits(e *estate) {
 	tofutest.Need(e, "terragrunt", "git")
-	e.cloud.Writable = true
+	e.cloud.AllowWrites()
 	origin := tofutest.Bare(e, layout)
 	tofutest.Files{
 		"root.hcl":   strings.Replace(layout["root.hcl"], "STATES", filepath.ToSlash(e.TempDir()), 1),

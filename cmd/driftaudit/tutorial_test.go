@@ -24,7 +24,7 @@ var fencedBlock = regexp.MustCompile("(?s)```(console|hcl main.tf)\n(.*?)```")
 
 // theTutorialIsTrue runs each command, and holds the page to what driftaudit prints.
 func theTutorialIsTrue(e *estate) {
-	e.cloud.Writable = true
+	e.cloud.AllowWrites()
 	tofu := tofutest.Google(e, e.google.URL, nil)
 	e.cloud.Put("compute/v1/projects/acme-prod/global/networks/default", []byte(`{"name": "default"}`))
 	e.cloud.Delete("compute/v1/projects/acme-prod/global/firewalls/web")

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,8 +21,8 @@ import (
 type Cloud struct {
 	PageSize int           // the most items on a page; the default is Google's 500
 	Latency  time.Duration // added to every answer
-	Writable bool          // it refuses writes without this, so that a test notices any
 
+	writable    atomic.Bool
 	mu          sync.Mutex
 	world       map[string]json.RawMessage
 	unreachable []string
@@ -68,6 +69,9 @@ func (c *Cloud) Delete(path string) {
 		})
 	})
 }
+
+// AllowWrites lets Terraform and gcloud change the cloud. Until then it refuses writes, so that a test notices any.
+func (c *Cloud) AllowWrites() { c.writable.Store(true) }
 
 // SetUnreachable takes scopes such as zones/us-central1-a out of lists, and fails reads in them.
 func (c *Cloud) SetUnreachable(scopes ...string) {

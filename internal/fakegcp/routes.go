@@ -55,7 +55,7 @@ func (r call) resource() string { return strings.TrimSuffix(r.path, ":"+r.verb) 
 
 func (c *Cloud) answer(r call) (object, *Error) {
 	r = c.canonical(r)
-	if !r.reads() && !r.consumes() && !c.Writable {
+	if !r.reads() && !r.consumes() && !c.writable.Load() {
 		return nil, &Error{http.StatusMethodNotAllowed, "readOnly", "the fake cloud takes no writes"}
 	}
 	if i := slices.IndexFunc(servicePaths, func(paths *regexp.Regexp) bool { return paths.MatchString(r.path) }); i >= 0 {

@@ -78,7 +78,7 @@ func seededCloud(dir string) (*fakegcp.Cloud, error) {
 	}
 	cloud, err := fakegcp.New(seed)
 	if err == nil {
-		cloud.Writable = true
+		cloud.AllowWrites()
 	}
 	return cloud, err
 }
