@@ -14,9 +14,10 @@ import (
 // fakeHCP has the organization acme. A workspace's name says what is special about it.
 type fakeHCP struct {
 	*recorder
-	host    string
-	archive *recorder // where downloads are redirected
-	serial  atomic.Int64
+	host     string
+	archive  *recorder // where downloads are redirected
+	serial   atomic.Int64
+	notAdmin atomic.Bool
 }
 
 func startHCP(t *testing.T) *fakeHCP {
@@ -37,7 +38,13 @@ func startHCP(t *testing.T) *fakeHCP {
 			r.PathValue("id"), strings.TrimPrefix(r.PathValue("id"), "run-"), time.Now().Add(-3*time.Hour).Format(time.RFC3339))
 	})
 	api.Handle("GET /hosted_state", http.RedirectHandler(f.archive.URL+"/state", http.StatusFound))
-	api.Handle("GET /tfe/plans/plan-1/json-output", http.RedirectHandler(f.archive.URL+"/plan", http.StatusTemporaryRedirect))
+	api.HandleFunc("GET /tfe/plans/plan-1/json-output", func(w http.ResponseWriter, r *http.Request) {
+		if f.notAdmin.Load() {
+			http.NotFound(w, r)
+		} else {
+			http.Redirect(w, r, f.archive.URL+"/plan", http.StatusTemporaryRedirect)
+		}
+	})
 	f.recorder = serveTLS(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.URL.Path == "/.well-known/terraform.json":
@@ -102,6 +109,9 @@ func TestHCP(t *testing.T) {
 	if plan, err := source.ReadPlan(t.Context()); err != nil || len(tf.Open(plan.Sealed).Changes) != 1 {
 		t.Errorf("plan = %v, %v", plan, err)
 	}
+	f.notAdmin.Store(true)
+	_, err := source.ReadPlan(t.Context())
+	wantError(t, err, "admin access")
 	requests, _ := f.archive.seen()
 	for _, request := range requests {
 		wantText(t, fmt.Sprint(request.Header))
