@@ -4,6 +4,8 @@ resource "google_service_account" "auditor" {
   project      = var.project
   account_id   = "driftaudit"
   display_name = "driftaudit"
+
+  depends_on = [google_project_service.needed]
 }
 
 resource "google_project_iam_custom_role" "auditor" {

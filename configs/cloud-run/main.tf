@@ -128,6 +128,8 @@ resource "google_service_account" "scheduler" {
   project      = var.project
   account_id   = "driftaudit-scheduler"
   display_name = "Starts the driftaudit job"
+
+  depends_on = [google_project_service.needed]
 }
 
 resource "google_cloud_run_v2_job_iam_member" "scheduler" {
