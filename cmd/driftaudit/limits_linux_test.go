@@ -1,7 +1,10 @@
 package main
 
 import (
+	"archive/tar"
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -41,6 +44,11 @@ func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 		e.Cleanup(server.Close)
 		return server.URL
 	}
+	// A module that cannot be fetched is only a warning, so a second stack makes the run fail.
+	calling := func(e *estate, server string) string {
+		inFolder("main.tf", func() string { return `module "m" { source = "` + server + `/m.zip" }` })(e)
+		return "cache: cache\nfetch_modules: true\nstacks: [{name: a, dir: code}, {name: b, state: none.tfstate}]"
+	}
 	for name, c := range map[string]struct {
 		prepare func(*estate) (configuration string)
 		want    string
@@ -78,6 +86,14 @@ func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 				"git -c user.name=test -c user.email=test@example.com commit -qm large")
 			return "cache: cache\nstacks: [{name: a, git: 'file://" + e.dir + "/origin'}]"
 		}, "512 MiB"},
+		"an archive that never ends": {func(e *estate) string { return calling(e, endless(e, "PK", "a")) }, "256 MiB"},
+		"an archive of too many files": {func(e *estate) string {
+			var packed bytes.Buffer
+			deflated := gzip.NewWriter(&packed)
+			archive := tar.NewWriter(deflated)
+			e.must(errors.Join(archive.WriteHeader(&tar.Header{Name: "link", Typeflag: tar.TypeSymlink, Linkname: "a"}), archive.Flush(), deflated.Close()))
+			return calling(e, endless(e, "", packed.String()))
+		}, "100,000 files"},
 		"a message": {func(e *estate) string {
 			e.google.URL = endless(e, `{"receivedMessages": [{"ackId": "`, "a")
 			return listening + "stacks: [{name: a, state: none.tfstate}]"
@@ -94,8 +110,11 @@ func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
 			e.configure(c.prepare(e))
 			e.program = filepath.Join(e.dir, "capped")
 			e.must(os.WriteFile(e.program, fmt.Appendf(nil, "#!/bin/sh\nulimit -S -d %d\nexec '%s' \"$@\"", memoryCap, program), 0o700))
-			command := map[bool]string{false: "audit", true: "doctor"}[name == "a message"] // it pulls, and then ends
-			p := e.start(command, "DRIFTAUDIT_PROVIDER_DIR="+e.dir).exits(1)
+			command := []string{"audit", "--format=json"}
+			if name == "a message" {
+				command = []string{"doctor"} // it pulls, and then ends
+			}
+			p := e.start(append(command, "DRIFTAUDIT_PROVIDER_DIR="+e.dir)...).exits(1)
 			audittest.Contains(t, p.stdout.String()+p.stderr.String(), c.want)
 		})
 	}
