@@ -37,9 +37,7 @@ func (s *Service) newcomers(stacks []auditor.Stack, keys []string) []auditor.Sta
 
 // configures reports whether a name is that of a configured stack, or could be a match of a glob.
 func (s *Service) configures(name string) bool {
-	return slices.ContainsFunc(s.config.Stacks, func(stack config.Stack) bool {
-		return stack.Name == name || stack.IsGlob() && strings.HasPrefix(name, stack.Name+"/")
-	})
+	return slices.ContainsFunc(s.config.Stacks, func(stack config.Stack) bool { return stack.Holds(name) })
 }
 
 // isGone reports whether a record that is not one of the run's stacks is known to be of no configured one.

@@ -5,6 +5,7 @@
 package config
 
 import (
+	"strings"
 	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
@@ -115,6 +116,11 @@ const EachWorkspace = "*"
 // IsGlob reports whether it stands for many stacks, named NAME/PATH.
 func (s *Stack) IsGlob() bool {
 	return backend.IsGlob(s.State) || backend.IsGlob(s.Dir) || s.Workspace == EachWorkspace
+}
+
+// Holds reports whether a name is the stack's own, or could be that of a match of its glob.
+func (s *Stack) Holds(name string) bool {
+	return name == s.Name || s.IsGlob() && strings.HasPrefix(name, s.Name+"/")
 }
 
 // API limits the requests to each project, whose quota is shared with other callers.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/driftaudit/driftaudit/auditor"
 )
@@ -43,8 +44,7 @@ func Notes(finding *auditor.Finding) []Note {
 		add("Workaround", Sentence(cause.Workaround), "", "")
 	}
 	if change := finding.ChangedBy; change != nil {
-		when := change.Time.UTC().Format("2006-01-02 15:04 UTC")
-		add("Last change", fmt.Sprintf("%s, by %s through %s (%s).", when, change.Principal, change.Via, change.Method), "", "")
+		add("Last change", fmt.Sprintf("%s, by %s through %s (%s).", Clock(change.Time), change.Principal, change.Via, change.Method), "", "")
 	}
 	add("Owner", finding.Owner, "", "")
 	add("Import", "", finding.Import, "")
@@ -65,6 +65,9 @@ func Notes(finding *auditor.Finding) []Note {
 	}
 	return notes
 }
+
+// Clock writes a time to the minute, in UTC.
+func Clock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // Sentence gives text a full stop, and a capital unless it may start with a name.
 func Sentence(text string) string {

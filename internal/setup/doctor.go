@@ -80,7 +80,7 @@ func (d *Doctor) tryCredentials(ctx context.Context) {
 // accountOf gives the service account that a stack is read as, or "".
 func (d *Doctor) accountOf(name string) string {
 	for _, stack := range d.Config.Stacks {
-		if stack.Name == name || stack.IsGlob() && strings.HasPrefix(name, stack.Name+"/") {
+		if stack.Holds(name) {
 			return stack.Impersonate
 		}
 	}

@@ -89,8 +89,9 @@ func (d *draft) addStack(ctx context.Context, below string) {
 	}
 	fmt.Fprintf(&d.text, "  - name: %s\n", quoted(name))
 	d.set("dir", quoted(below))
-	if _, err := plugin.Find(plugin.Wish{Name: "google", Dir: dir}); err == nil {
-		d.hasProvider = true
+	if !d.hasProvider { // finding one in .terraform means hashing it
+		_, err := plugin.Find(plugin.Wish{Name: "google", Dir: dir})
+		d.hasProvider = err == nil
 	}
 	if terragrunt.IsUnit(dir) {
 		d.addUnit(ctx, name, dir)

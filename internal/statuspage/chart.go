@@ -75,7 +75,7 @@ func newChart(samples []history.Sample) *chart {
 
 func newBar(slot int, sample *history.Sample, baseline int) bar {
 	b := bar{Slot: slot, Unchecked: sample.Unchecked > 0}
-	parts := []string{clock(sample.Time) + ": " + output.Count(total(sample), "finding")}
+	parts := []string{output.Clock(sample.Time) + ": " + output.Count(total(sample), "finding")}
 	for _, severity := range output.Severities {
 		if n := sample.Findings[severity]; n > 0 {
 			baseline -= n

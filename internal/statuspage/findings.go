@@ -60,7 +60,7 @@ func byResource(sorted []entry) (groups [][]entry) {
 func (e *entry) words() string {
 	words := append(output.Whereabouts(e.Finding), e.ID, output.Subject(e.Finding), string(e.Severity), e.Field, output.KindLabel(e.Finding), output.Sentence(e.Message))
 	if e.Undecided {
-		words = append(words, "not rechecked since", clock(e.LastSeen))
+		words = append(words, "not rechecked since", output.Clock(e.LastSeen))
 	}
 	for _, column := range output.Columns(e.Finding) {
 		for _, line := range column.Lines {
@@ -107,7 +107,7 @@ func (s *Snapshot) fateOf(id string) string {
 	}
 	for _, closed := range s.Resolved {
 		if closed.Finding.ID == id {
-			return fmt.Sprintf("That finding closed at %s (%s).", clock(closed.Time), output.Ending(closed.Outcome))
+			return fmt.Sprintf("That finding closed at %s (%s).", output.Clock(closed.Time), output.Ending(closed.Outcome))
 		}
 	}
 	return "This page knows no open finding with that id. It may have closed, or be another shard's."

@@ -39,7 +39,7 @@ func Handler(current func() Snapshot) http.Handler {
 		"notes":    output.Notes,
 		"places":   func(f *auditor.Finding) string { return strings.Join(output.Whereabouts(f), " · ") },
 		"ago":      func(t time.Time) string { return relative(t, time.Now()) },
-		"clock":    clock,
+		"clock":    output.Clock,
 	}).Parse(pageSource))
 	policy := "default-src 'none'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; connect-src 'self'; " +
 		"style-src " + hashSource(styleSheet) + "; script-src " + hashSource(script)

@@ -98,8 +98,6 @@ func judge(snapshot *Snapshot) (verdict, tone string) {
 	return verdict, tone
 }
 
-func clock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
-
 func relative(t, now time.Time) string {
 	const day = 24 * time.Hour
 	var span string

@@ -1,50 +1,18 @@
 package eval
 
 import (
-	"math/big"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/driftaudit/driftaudit/internal/tf/eval/funcs"
 	"github.com/driftaudit/driftaudit/internal/tf/value"
 )
 
-// fromCty makes whatever has a mark sensitive.
-func fromCty(v cty.Value) value.Value {
-	plain, marks := v.Unmark()
-	return fromUnmarked(plain).SensitiveIf(len(marks) > 0)
-}
+func fromCty(v cty.Value) value.Value { return value.FromCty(v, rounded) }
 
-func fromUnmarked(v cty.Value) value.Value {
-	switch kind := v.Type(); {
-	case !v.IsKnown():
-		return value.Unknown
-	case v.IsNull():
-		return value.Null
-	case kind == cty.String:
-		return value.String(v.AsString())
-	case kind == cty.Bool:
-		return value.Bool(v.True())
-	case kind == cty.Number:
-		return fromNumber(v.AsBigFloat())
-	case kind.IsObjectType() || kind.IsMapType():
-		members := make([]value.Member, 0, v.LengthInt())
-		for key, member := range v.Elements() {
-			members = append(members, value.Member{Key: key.AsString(), Value: fromCty(member)})
-		}
-		return value.Object(members...)
-	default:
-		return value.ListOf(v.AsValueSlice(), fromCty)
-	}
-}
-
-// fromNumber rounds as the provider will, whose numbers have 64 bits.
-func fromNumber(number *big.Float) value.Value {
-	if whole, accuracy := number.Int64(); accuracy == big.Exact {
-		return value.Int(whole)
-	}
-	if near, _ := number.Float64(); near > -1e18 && near < 1e18 {
-		return value.Float(near)
+// rounded is as the provider will have it, whose numbers have 64 bits.
+func rounded(nearest float64) value.Value {
+	if nearest > -1e18 && nearest < 1e18 {
+		return value.Float(nearest)
 	}
 	return value.Unknown
 }

@@ -3,7 +3,6 @@ package plugin
 import (
 	"errors"
 	"fmt"
-	"math/big"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -85,32 +84,5 @@ func (s *Shape) Unpack(packed Packed) (value.Value, error) {
 	if err != nil {
 		return value.Absent, errors.New("the provider's answer does not fit its own schema")
 	}
-	return fromNative(native), nil
-}
-
-func fromNative(v cty.Value) value.Value {
-	switch kind := v.Type(); {
-	case !v.IsKnown():
-		return value.Unknown
-	case v.IsNull():
-		return value.Null
-	case kind == cty.String:
-		return value.String(v.AsString())
-	case kind == cty.Bool:
-		return value.Bool(v.True())
-	case kind == cty.Number:
-		if whole, accuracy := v.AsBigFloat().Int64(); accuracy == big.Exact {
-			return value.Int(whole)
-		}
-		number, _ := v.AsBigFloat().Float64()
-		return value.Float(number)
-	case kind.IsMapType() || kind.IsObjectType():
-		members := make([]value.Member, 0, v.LengthInt())
-		for key, member := range v.Elements() {
-			members = append(members, value.Member{Key: key.AsString(), Value: fromNative(member)})
-		}
-		return value.Object(members...)
-	default:
-		return value.ListOf(v.AsValueSlice(), fromNative)
-	}
+	return value.FromCty(native, value.Float), nil
 }
