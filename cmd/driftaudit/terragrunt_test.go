@@ -103,7 +103,7 @@ func aFreshCloneOfTerragruntUnits(e *estate) {
 	}.WriteIn(e, origin.Dir)
 	env := append(fakegcp.Environment(e.google.URL), "PATH="+os.Getenv("PATH"), "HOME="+e.TempDir(), "TF_CLI_CONFIG_FILE="+filepath.Join(origin.Dir, "tofurc"), "TG_NON_INTERACTIVE=true")
 	in := func(line string) { tofutest.Shell(e, env, "cd '"+origin.Dir+"' && "+line) }
-	in("git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm layout && terragrunt run --all apply")
+	in("git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm layout && terragrunt run --all --parallelism 1 apply") // its units install the provider into one shared cache
 
 	const absorbing = "envs/prod/ssh"
 	rule := "compute/v1/projects/acme-prod/global/firewalls/prod-ssh"
